@@ -1,0 +1,141 @@
+import datetime
+
+import django.contrib.postgres.fields
+import django.core.validators
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("tenants", "__first__"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Agent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "slug",
+                    models.CharField(
+                        max_length=63,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[a-z0-9][a-z0-9_-]{0,62}\\Z",
+                                "Use up to 63 lower-case letters, digits, hyphens or underscores.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "access",
+                    models.JSONField(blank=True, default=dict, help_text="The credentials that the agent accepts."),
+                ),
+                (
+                    "queue",
+                    models.CharField(
+                        default="default",
+                        help_text="Only this queue's workers run it.",
+                        max_length=63,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[a-z0-9][a-z0-9_-]{0,62}\\Z",
+                                "Use up to 63 lower-case letters, digits, hyphens or underscores.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "max_running",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="The most tasks that may run at once, over all workers.", null=True
+                    ),
+                ),
+                (
+                    "recognise_repeats",
+                    models.BooleanField(
+                        default=True,
+                        help_text="A message sent twice returns the first task instead of starting another.",
+                    ),
+                ),
+                (
+                    "question_timeout",
+                    models.DurationField(
+                        blank=True,
+                        default=datetime.timedelta(days=30),
+                        help_text="How long a question with no deadline stays open.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "task_timeout",
+                    models.DurationField(blank=True, help_text="A task still open after this long fails.", null=True),
+                ),
+                (
+                    "skills_needing_approval",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200), blank=True, default=list, size=None
+                    ),
+                ),
+                ("approval_group", models.CharField(blank=True, help_text="Who approves those skills.", max_length=63)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AgentVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("kind", models.CharField(default="python", max_length=32)),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True, help_text="For a Python agent, the installed agent's name.", max_length=200
+                    ),
+                ),
+                ("settings", models.JSONField(blank=True, default=dict)),
+                ("manifest", models.JSONField(help_text="The part of the card that comes from the agent itself.")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="catalog.agent"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="published",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="catalog.agentversion",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agentversion",
+            constraint=models.UniqueConstraint(fields=("agent", "number"), name="version_number_is_unambiguous"),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.UniqueConstraint(fields=("tenant", "slug"), name="one_agent_per_address"),
+        ),
+    ]

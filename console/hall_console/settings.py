@@ -1,0 +1,35 @@
+"""The platform's settings, with the apps and entry points that make the whole product."""
+
+from hall_platform.settings.identity import *  # noqa: F403
+from hall_platform.settings.runtime import *  # noqa: F403
+from hall_platform.settings.services import *  # noqa: F403
+from hall_platform.settings.web import *  # noqa: F403
+
+INSTALLED_APPS = [
+    "hall_console",
+    "hall_platform.people",
+    "hall_platform.tenants",
+    "hall_platform.callers",
+    "hall_platform.audit",
+    "hall_agents.catalog",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ROOT_URLCONF = "hall_console.urls"
+ASGI_APPLICATION = "hall_console.asgi.application"

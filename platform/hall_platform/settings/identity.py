@@ -1,0 +1,3 @@
+"""How people and callers prove who they are."""
+
+AUTH_USER_MODEL = "people.User"
