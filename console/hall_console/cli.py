@@ -1,10 +1,30 @@
 """The `agenthall` command."""
 
+import argparse
 import os
+import sys
 
-from django.core.management import execute_from_command_line
+from django.core.management import CommandError, execute_from_command_line, load_command_class
+from django.db import OperationalError
+
+# These make the environment that the settings are read from, or need none, so they run without loading the apps.
+STANDALONE = {"up", "backup", "restore", "new"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
-    execute_from_command_line()
+    shared = argparse.ArgumentParser("agenthall", add_help=False, allow_abbrev=False)
+    shared.add_argument("--data-dir")
+    options, arguments = shared.parse_known_args()
+    if options.data_dir:
+        os.environ["AGENTHALL_DATA_DIR"] = options.data_dir
+    try:
+        if arguments and arguments[0] in STANDALONE:
+            command = load_command_class("hall_console", arguments[0])
+            command.execute(**vars(command.create_parser("agenthall", arguments[0]).parse_args(arguments[1:])))
+        else:
+            execute_from_command_line(["agenthall", *arguments])
+    except CommandError as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database failed ({error}). Is `agenthall up` running on this --data-dir, or DATABASE_URL right?")

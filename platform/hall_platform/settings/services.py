@@ -1,17 +1,20 @@
 """Where the database, the broker and our files are."""
 
 import os
-from pathlib import Path
 
 import dj_database_url
 import django_stubs_ext
 
+from hall_platform.embedded.datadir import DataDir
+
 django_stubs_ext.monkeypatch()
 
-DATA_DIR = Path(os.environ.get("AGENTHALL_DATA_DIR", ".agenthall")).resolve()
+_data = DataDir.current()
+DATA_DIR = _data.path
 SECRET_KEY = os.environ.get("AGENTHALL_SECRET_KEY", "")
 
-DATABASES = {"default": dj_database_url.config(default="postgresql:///agenthall", conn_health_checks=True)}
+DATABASE_URL = os.environ.get("DATABASE_URL") or _data.database_url
+DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 3,
     "prepare_threshold": 2,
@@ -21,7 +24,7 @@ DATABASES["default"]["OPTIONS"] = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = os.environ.get("REDIS_URL", "redis://127.0.0.1:6379/0")
+REDIS_URL = os.environ.get("REDIS_URL") or _data.redis_url
 CHANNEL_LAYERS = {
     "default": {
         # The core layer drops messages past its capacity. This one loses them only with Redis; readers recover.

@@ -1,0 +1,3 @@
+from hall_console.cli import main
+
+main()

@@ -1,0 +1,74 @@
+"""The tenants, people and keys that `up` makes. What exists already is left as it is."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db import transaction
+from django_scopes import scope
+
+from hall_platform.audit.log import record
+from hall_platform.callers.keys import issue_key
+from hall_platform.callers.models import Caller
+from hall_platform.embedded.datadir import DataDir, read_json, write_json
+from hall_platform.people.models import User
+from hall_platform.tenants.models import ApproverGroup, Member, Role, Tenant
+
+OPERATOR = "admin"
+
+
+@dataclass
+class Team:
+    slug: str
+    people: dict[str, Role]
+    callers: list[str]
+    groups: dict[str, list[str]] = field(default_factory=dict)
+
+
+DEFAULT = Team("default", {OPERATOR: Role.OWNER}, ["app"])
+DEMO = [
+    Team(
+        "acme",
+        {"acme-owner": Role.OWNER, "finance-1": Role.APPROVER, "finance-2": Role.APPROVER, "employee": Role.VIEWER},
+        ["app", "other-app"],
+        {"finance": ["finance-1", "finance-2"]},
+    ),
+    Team("globex", {"globex-owner": Role.OWNER}, ["app"]),
+]
+DEMO_AGENTS = ["probe", "expenses"]
+
+
+@transaction.atomic
+def seed(teams: list[Team]) -> None:
+    path = DataDir(settings.DATA_DIR).credentials
+    stored = read_json(path)
+    users, keys = stored.get("users", {}), stored.get("api_keys", {})
+    for team in teams:
+        if not Tenant.objects.filter(slug=team.slug).exists():
+            tenant = Tenant.objects.create(slug=team.slug, name=team.slug.title())
+            record(tenant.pk, None, "tenant.create", tenant)
+            with scope(tenant=tenant):
+                users |= _add_people(tenant, team)
+                keys |= _add_callers(tenant, team)
+    # Before the commit: a crash between the two must not leave accounts whose passwords nobody has.
+    write_json(path, {"url": settings.PUBLIC_URL, "users": users, "api_keys": keys})
+
+
+def _add_people(tenant: Tenant, team: Team) -> dict[str, str]:
+    # Whoever has one of these names already is a stranger, and gets no place in the tenant.
+    taken = set(User.objects.filter(username__in=team.people).values_list("username", flat=True))
+    passwords = {name: secrets.token_hex(12) for name in team.people if name not in taken}
+    for name, password in passwords.items():
+        user = User.objects.create_user(
+            name, password=password, is_staff=name == OPERATOR, is_superuser=name == OPERATOR
+        )
+        Member.objects.create(tenant=tenant, user=user, role=team.people[name])
+    for name, usernames in team.groups.items():
+        group = ApproverGroup.objects.create(tenant=tenant, name=name)
+        group.members.set(Member.objects.filter(user__username__in=usernames))
+    return passwords
+
+
+def _add_callers(tenant: Tenant, team: Team) -> dict[str, str]:
+    callers = [Caller.objects.create(tenant=tenant, name=name, all_agents=True) for name in team.callers]
+    return {f"{tenant.slug}/{caller.name}": issue_key(None, caller) for caller in callers}

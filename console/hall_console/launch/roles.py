@@ -1,0 +1,17 @@
+"""The processes that make up a running Agenthall."""
+
+import sys
+
+# Each is an `async def` that runs until cancelled, and has a command of the same name.
+ASYNC_ROLES = {
+    "sweeper": "hall_tasks.sweeper.run",
+}
+
+# Busy enough to deserve a process of their own under `up`. The others share the `background` process.
+HEAVY_ROLES = [role for role in ASYNC_ROLES if role in {"grpc"}]
+LIGHT_ROLES = [role for role in ASYNC_ROLES if role not in HEAVY_ROLES]
+
+
+def agenthall(*arguments: str) -> list[str]:
+    # -P: a file in the current folder must not stand in for a module of the same name.
+    return [sys.executable, "-P", "-m", "hall_console", *arguments]

@@ -1,0 +1,48 @@
+"""What the long-running commands have in common."""
+
+import asyncio
+import gc
+import resource
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import uvloop
+from django.core.management import BaseCommand
+from django.utils.module_loading import import_string
+
+from hall_console.launch.roles import ASYNC_ROLES
+
+
+def settle() -> None:
+    """Call it once the code is imported."""
+    # Every open stream is a socket, and the usual limit is 1024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 65536 if hard == resource.RLIM_INFINITY else hard), hard))
+    # Spares each full collection a walk over every module and class.
+    gc.collect()
+    gc.freeze()
+
+
+class AsyncRoleCommand(BaseCommand):
+    """Runs roles on one event loop until SIGTERM or Ctrl-C. If one fails, the process does."""
+
+    roles: Sequence[str]
+    requires_system_checks = ()  # they would import every view
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        uvloop.run(self._run())
+
+    async def _run(self) -> None:
+        runs = [import_string(ASYNC_ROLES[role]) for role in self.roles]
+        settle()
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(run()) for run in runs]
+            await stop.wait()
+            for task in tasks:
+                task.cancel()

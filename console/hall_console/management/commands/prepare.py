@@ -1,0 +1,61 @@
+import socket
+import sys
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandParser, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django_scopes import scope
+from hall_agents.catalog.installed import BrokenAgent, installed_agents, load_agents
+from hall_agents.catalog.publishing import publish_installed
+from hall_tasks.readiness import workers_alive
+
+from hall_console.launch import cast
+from hall_console.launch.welcome import welcome
+from hall_platform.embedded.datadir import DataDir
+from hall_platform.tenants.models import Tenant
+
+
+class Command(BaseCommand):
+    help = "The part of `up` that needs the database: migrates, makes the first accounts and publishes agents."
+    requires_system_checks = ()  # the web process runs them
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("sources", nargs="*")
+        parser.add_argument("--demo", action="store_true")
+
+    def handle(self, *args: Any, sources: list[str], demo: bool, **options: Any) -> None:
+        data = DataDir(settings.DATA_DIR)
+        try:
+            installed_agents()
+            wanted = [(cast.DEFAULT.slug, agent.name) for source in sources for agent in load_agents(source)]
+        except BrokenAgent as error:
+            sys.exit(str(error))
+        demo_teams = cast.DEMO if demo else []
+        wanted += [(team.slug, name) for team in demo_teams for name in cast.DEMO_AGENTS]
+
+        self._migrate()
+        cast.seed([cast.DEFAULT, *demo_teams])
+        data.migrated.touch()  # `up` now starts the roles, which publishing needs
+
+        while not (_listening(settings.PORT) and workers_alive()):
+            time.sleep(0.1)
+        for slug, name in wanted:
+            tenant = Tenant.objects.get(slug=slug)
+            with scope(tenant=tenant):
+                publish_installed(None, tenant, name)
+        data.starting.unlink(missing_ok=True)
+        self.stdout.write(welcome(wanted))
+
+    def _migrate(self) -> None:
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            print("Setting up the tables", flush=True)
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((settings.LISTEN_HOST, port)) == 0
