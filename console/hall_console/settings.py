@@ -7,10 +7,7 @@ from hall_platform.settings.web import *  # noqa: F403
 
 INSTALLED_APPS = [
     "hall_console",
-    "hall_platform.people",
-    "hall_platform.tenants",
-    "hall_platform.callers",
-    "hall_platform.audit",
+    *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -30,6 +27,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    *IDENTITY_MIDDLEWARE,  # noqa: F405
 ]
 
 ROOT_URLCONF = "hall_console.urls"

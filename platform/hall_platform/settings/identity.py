@@ -22,3 +22,16 @@ OUTBOUND_ALLOW = _networks("AGENTHALL_OUTBOUND_ALLOW")
 TRUSTED_PROXIES = _networks("AGENTHALL_TRUSTED_PROXIES")
 
 AUTH_USER_MODEL = "people.User"
+
+IDENTITY_APPS = [
+    "hall_platform.people",
+    "hall_platform.tenants",
+    "hall_platform.callers",
+    "hall_platform.audit",
+    "hall_platform.secrets",
+    "hall_platform.quotas",
+    "hall_platform.oauth",
+    "oauth2_provider",
+]
+IDENTITY_MIDDLEWARE: list[str] = []
+EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"

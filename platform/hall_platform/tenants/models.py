@@ -65,7 +65,28 @@ class ApproverGroup(TenantOwned):
     members = models.ManyToManyField(Member, related_name="groups", blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="group_name_is_unambiguous")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "name"],
+                name="group_name_is_unambiguous",
+                violation_error_message="A group with this name already exists.",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(TenantOwned):
+    """An offer of membership. It is deleted once accepted or withdrawn."""
+
+    email = models.EmailField()
+    role = models.CharField(max_length=16, choices=Role)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    invited_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.CASCADE, related_name="+"
+    )
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email

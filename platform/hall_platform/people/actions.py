@@ -1,0 +1,48 @@
+"""Accounts, which belong to the platform and not to any tenant."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
+from django_scopes import scopes_disabled
+
+from hall_platform.audit.log import Actor, record
+from hall_platform.people.models import User
+from hall_platform.saving import save_changes, save_valid
+from hall_platform.tenants.access import require_operator
+from hall_platform.tenants.members import keep_an_owner
+from hall_platform.tenants.models import Member
+
+
+def record_for(user: User, actor: Actor, action: str, **details: object) -> None:
+    """What happens to an account concerns every tenant that it is in."""
+    with scopes_disabled():
+        tenant_ids: list[int | None] = list(Member.objects.filter(user=user).values_list("tenant", flat=True))
+    for tenant_id in tenant_ids or [None]:
+        record(tenant_id, actor, action, user, **details)
+
+
+@transaction.atomic
+def create_user(
+    actor: Actor, username: str, *, email: str = "", password: str | None = None, operator: bool = False
+) -> User:
+    """With no password, the person signs in by single sign-on or sets one through a password reset."""
+    require_operator(actor)
+    user = User(username=username, email=email.strip().lower(), is_superuser=operator, is_staff=operator)
+    if password is not None:
+        validate_password(password, user)
+    user.set_password(password)
+    save_valid(user)
+    record(None, actor, "person.created", user, operator=operator)
+    return user
+
+
+@transaction.atomic
+def update_user(actor: Actor, user: User, **changes: object) -> None:
+    require_operator(actor)
+    if changes.get("is_active") is False:
+        with scopes_disabled():
+            for member in Member.objects.filter(user=user).order_by("tenant"):
+                keep_an_owner(member)
+    if "is_superuser" in changes:
+        changes["is_staff"] = changes["is_superuser"]
+    save_changes(user, changes, allowed=["email", "first_name", "last_name", "is_active", "is_superuser", "is_staff"])
+    record_for(user, actor, "person.changed", **changes)
