@@ -3,5 +3,6 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("hall_platform.urls")),
+    path("", include("hall_console.protected_resources")),
     path("admin/", admin.site.urls),
 ]

@@ -1,5 +1,7 @@
 """Signing in, and the OAuth2 server."""
 
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [
+    path("", include("hall_platform.oauth.urls")),
+]

@@ -1,26 +1,90 @@
 """Turns what a request presents into the principal that it acts as."""
 
-from django_scopes import scopes_disabled
+import time
 
+from django.conf import settings
+
+from hall_platform.addresses import is_trusted_proxy
 from hall_platform.caching import cached
-from hall_platform.callers.models import ApiKey
-from hall_platform.callers.principals import Door, Presented, Principal, Standing, standing_of
-from hall_platform.digests import digest_of
-from hall_platform.refusals import Unauthenticated
+from hall_platform.callers.models import CallerKind
+from hall_platform.callers.policy import BASE_SCOPE
+from hall_platform.callers.principals import Door, Presented, Principal, caller_on_first_use, standing_of
+from hall_platform.callers.schemes import api_keys, certificates, jwts, oauth_tokens
+from hall_platform.callers.schemes.proof import Proof, Rejected
+from hall_platform.refusals import Forbidden, Unauthenticated
 
 __all__ = ["Door", "Presented", "Principal", "authenticate"]
 
-
-@cached
-def _find_key(tenant_id: int, digest: str) -> Standing | None:
-    with scopes_disabled():
-        key = ApiKey.objects.filter(digest=digest, tenant_id=tenant_id).first()
-        return standing_of(key.caller, key.created_by_id) if key and key.status == "active" else None
+# Credentials are cache keys, so their size bounds the cache's.
+MAX_CREDENTIAL_LENGTH = 16_384
 
 
 async def authenticate(door: Door, presented: Presented) -> Principal:
-    """Raises a `Refusal` unless the request may use the agent. Cheap enough for open streams to repeat."""
-    standing = await _find_key(door.tenant_id, digest_of(presented.headers.get("x-api-key", "")))
-    if standing is None:
-        raise Unauthenticated("Send a valid API key in the X-API-Key header.", challenge='ApiKey header="X-API-Key"')
-    return standing.admit(door.agent_slug)
+    """Raises a `Refusal` unless the request may use the agent. Cheap enough for open streams to repeat.
+
+    A door with no agent slug admits any of the tenant's callers.
+    """
+    proof = await _prove(door, presented)
+    if isinstance(proof, Rejected):
+        reason = proof.reason
+    elif proof.expires <= time.time():
+        reason = "The credential has expired."
+    elif proof.audiences is not None and proof.audiences.isdisjoint(door.audiences):
+        reason = f"The token is meant for another audience than {door.audiences[0]}."
+    elif proof.issuer and not (door.policy.jwt or proof.issuer == door.policy.openid_connect):
+        reason = "This agent does not accept tokens from that issuer."
+    else:
+        principal = proof.standing.admit(door.agent_slug)
+        if BASE_SCOPE not in principal.scopes:
+            raise Forbidden(f"The token lacks the scope {BASE_SCOPE}.")
+        return principal
+    raise Unauthenticated(f"{reason} {_advice(door)}".strip(), challenge=_challenge(door, presented))
+
+
+async def _prove(door: Door, presented: Presented) -> Proof | Rejected:
+    """The first credential of a kind that the policy declares decides. A bad one never falls back on another."""
+    policy, headers = door.policy, presented.headers
+    key, authorization = headers.get("x-api-key", ""), headers.get("authorization", "")
+    certificate = headers.get("x-client-cert", "")
+    if len(key) + len(authorization) + len(certificate) > MAX_CREDENTIAL_LENGTH:
+        return Rejected("The credential is too long.")
+    if key and policy.api_key:
+        return await api_keys.verify(door.tenant_id, key)
+    if authorization[:7].lower() == "bearer ":
+        token = authorization[7:].strip()
+        if "." in token and (policy.jwt or policy.openid_connect):
+            return await jwts.verify(door.tenant_id, token)
+        if "." not in token and policy.oauth2:
+            return await oauth_tokens.verify(door.tenant_id, token)
+    if certificate and policy.mutual_tls and is_trusted_proxy(presented.peer):
+        return await certificates.verify(door.tenant_id, certificate, headers.get("x-client-verify") == "SUCCESS")
+    if key or authorization:
+        return Rejected("This agent does not accept that kind of credential.")
+    return await _anonymous(door.tenant_id) if policy.anonymous else Rejected("")
+
+
+@cached
+def _anonymous(tenant_id: int) -> Proof:
+    caller = caller_on_first_use(tenant_id, "anonymous", "anonymous", CallerKind.ANONYMOUS, all_agents=True)
+    return Proof(standing_of(caller, None))
+
+
+def _advice(door: Door) -> str:
+    ways = {
+        "an API key in the X-API-Key header": door.policy.api_key,
+        "a token in the Authorization: Bearer header": door.policy.takes_tokens,
+        "a client certificate": door.policy.mutual_tls,
+        "no credential": door.policy.anonymous,
+    }
+    return f"Send {' or '.join(way for way, accepted in ways.items() if accepted)}."
+
+
+def _challenge(door: Door, presented: Presented) -> str:
+    metadata = f"{settings.PUBLIC_URL}/.well-known/oauth-protected-resource{door.path}"
+    error = ', error="invalid_token"' if "authorization" in presented.headers else ""
+    challenges = {
+        f'Bearer resource_metadata="{metadata}", scope="{BASE_SCOPE}"{error}': door.policy.takes_tokens,
+        'ApiKey header="X-API-Key"': door.policy.api_key,
+        "MutualTLS": door.policy.mutual_tls,
+    }
+    return ", ".join(challenge for challenge, offered in challenges.items() if offered) or "Anonymous"

@@ -90,7 +90,7 @@ def caller_on_first_use(tenant_id: int, subject: str, name: str, kind: CallerKin
 
 
 def principal_for(user: User, tenant_id: int, agent_slug: str) -> Principal:
-    """A signed-in person, as a caller of their own. It starts with every agent and no scopes; owners can change that."""
+    """A signed-in person, as a caller of their own. It starts with every agent and no scopes."""
     if not permissions_of(user, tenant_id):
         raise Forbidden("You are not a member of this tenant.")
     caller = caller_on_first_use(

@@ -3,10 +3,12 @@
 import asyncio
 import socket
 from collections.abc import Collection
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_network
 
 from django.conf import settings
 from yarl import URL
+
+from hall_platform.addresses import is_within, parse_address
 
 # Hosts and ports, as a URL spells them, that the platform itself listens on and so may contact.
 Exempt = Collection[tuple[str, int]]
@@ -29,13 +31,8 @@ def private(host: str | None) -> Refused:
 
 
 def may_connect(address: str) -> bool:
-    try:
-        ip = ip_address(address)
-    except ValueError:
-        return False
-    if isinstance(ip, IPv6Address):
-        ip = ip.ipv4_mapped or ip
-    return _is_public(ip) or any(ip in network for network in settings.OUTBOUND_ALLOW)
+    ip = parse_address(address)
+    return ip is not None and (_is_public(ip) or is_within(address, settings.OUTBOUND_ALLOW))
 
 
 def _is_public(ip: IPv4Address | IPv6Address) -> bool:

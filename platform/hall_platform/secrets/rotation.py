@@ -19,7 +19,7 @@ BATCH = 500
 def reencrypt_everything() -> int:
     with scopes_disabled():
         count = sum(_reencrypt(model) for model in apps.get_models())
-        count += sum(rewritten for _, rewritten in reencrypting.send(None))
+        count += sum(int(rewritten or 0) for _, rewritten in reencrypting.send(None))
     record(None, None, "encryption.rotated", "database", rows=count)
     return count
 

@@ -1,0 +1,1 @@
+"""A module for each kind of credential. Each turns one into a `Proof`, and caches that briefly."""
