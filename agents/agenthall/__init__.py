@@ -1,0 +1,37 @@
+"""What agent authors import."""
+
+from agenthall.agent import Agent
+from agenthall.approvals import Decision
+from agenthall.context import Context
+from agenthall.errors import (
+    ApprovalDenied,
+    ApprovalExpired,
+    Failed,
+    NotApproved,
+    OutcomeUnknown,
+    QuestionExpired,
+    Rejected,
+    ReplayMismatch,
+    StepFailed,
+    UnstorableResult,
+)
+from agenthall.wire import Artifact, Message, Part
+
+__all__ = [
+    "Agent",
+    "ApprovalDenied",
+    "ApprovalExpired",
+    "Artifact",
+    "Context",
+    "Decision",
+    "Failed",
+    "Message",
+    "NotApproved",
+    "OutcomeUnknown",
+    "Part",
+    "QuestionExpired",
+    "Rejected",
+    "ReplayMismatch",
+    "StepFailed",
+    "UnstorableResult",
+]

@@ -9,6 +9,7 @@ INSTALLED_APPS = [
     "hall_console",
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
+    "hall_agents.demo",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,0 +1,119 @@
+"""A skill: a function, and what its signature says of its input and output."""
+
+import inspect
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError, create_model
+
+from agenthall.context import Context
+from agenthall.parts import describe_faults, encode_parts, read_value
+from agenthall.questions import ask_caller, schema_of
+from agenthall.values import adapter_for
+from agenthall.wire import Message
+
+TEXT, JSON = "text/plain", "application/json"
+_MODES_OF_TYPE: dict[Any, list[str]] = {str: [TEXT], bytes: ["application/octet-stream"], Any: [TEXT, JSON]}
+
+
+@dataclass(slots=True)
+class Skill:
+    function: Callable[..., Any]
+    id: str = ""
+    name: str = ""
+    description: str = ""
+    tags: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    input_modes: Sequence[str] = ()
+    output_modes: Sequence[str] = ()
+    scopes: Sequence[str] = ()  # the caller needs every one
+    private: bool = False  # shown only on the extended card
+    safe_sample: Any = None  # an input with no side effect, which checks may send
+    input_type: Any = field(init=False, default=None)
+    output_type: Any = field(init=False, default=Any)
+    _takes_fields: bool = field(init=False, default=False)
+
+    def __post_init__(self) -> None:
+        function = self.function
+        parameters = list(inspect.signature(function).parameters.values())
+        if not parameters or not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
+            raise TypeError(f"Skill {function.__name__} must be an `async def` whose first parameter is ctx.")
+        hints = typing.get_type_hints(function, include_extras=True)
+        inputs = {p.name: (hints.get(p.name, str), ... if p.default is p.empty else p.default) for p in parameters[1:]}
+        self._takes_fields = len(inputs) > 1
+        if self._takes_fields:
+            self.input_type = create_model(function.__name__, **inputs)  # type: ignore[call-overload]
+        elif inputs:
+            self.input_type = inputs[parameters[1].name][0]
+        returns = hints.get("return", Any)
+        if inspect.isasyncgenfunction(function):
+            returns = next(iter(typing.get_args(returns)), Any)
+        self.output_type = Any if returns is type(None) else returns
+        self.id = self.id or function.__name__
+        self.name = self.name or self.id.replace("_", " ").capitalize()
+        self.description = self.description or inspect.getdoc(function) or self.name
+        self.input_modes = self.input_modes or ([TEXT] if self.input_type is str else [TEXT, JSON])
+        self.output_modes = self.output_modes or _MODES_OF_TYPE.get(self.output_type, [JSON])
+
+    @property
+    def is_structured(self) -> bool:
+        return self.input_type not in (None, str)
+
+    def card_entry(self) -> dict[str, Any]:
+        entry = {
+            "id": self.id,
+            "name": self.name,
+            "description": self.description,
+            "tags": list(self.tags) or [self.id],
+            "inputModes": list(self.input_modes),
+            "outputModes": list(self.output_modes),
+        }
+        return entry | ({"examples": list(self.examples)} if self.examples else {})
+
+    def contract(self) -> dict[str, Any]:
+        """What the platform needs to know of the skill beyond its card entry."""
+        returns_data = list(self.output_modes) == [JSON] and self.output_type is not Any
+        return {
+            "inputSchema": schema_of(self.input_type) if self.is_structured else None,
+            "outputSchema": adapter_for(self.output_type).json_schema(mode="serialization") if returns_data else None,
+            "scopes": list(self.scopes),
+            "private": self.private,
+            "safeSample": None if self.safe_sample is None else _parts_as_data(self.safe_sample),
+        }
+
+    def fits(self, message: Message) -> bool:
+        try:
+            read_value(message, self.input_type)
+        except ValidationError:
+            return False
+        return True
+
+    async def read_input(self, ctx: Context) -> Any:
+        """The opening message as the skill's input. If it does not fit, the caller is asked."""
+        if self.input_type is None:
+            return None
+        try:
+            return read_value(ctx.message, self.input_type)
+        except ValidationError as error:
+            fields = ", ".join(schema_of(self.input_type).get("properties", ()))
+            wanted = f" Send a JSON object with the fields {fields}." if fields else ""
+            question = f"{self.name} cannot use that input ({describe_faults(error)}).{wanted}"
+        return await ask_caller(ctx.turn, question, self.input_type, None)
+
+    async def run(self, ctx: Context, value: Any) -> None:
+        if self._takes_fields:
+            running = self.function(ctx, **dict(value))
+        else:
+            running = self.function(ctx) if self.input_type is None else self.function(ctx, value)
+        if inspect.isasyncgen(running):
+            async with ctx.stream() as output:
+                async for chunk in running:
+                    await output.write(chunk)
+        elif (result := await running) is not None:
+            await ctx.artifact("result", result)
+
+
+def _parts_as_data(value: object) -> Any:
+    return adapter_for(Any).validate_json(f"[{','.join(encode_parts(value))}]")
