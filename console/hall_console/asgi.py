@@ -1,8 +1,20 @@
 """The web process: A2A endpoints on the Channels router, and Django for everything else."""
 
 import os
+from typing import Any
 
+from channels.routing import URLRouter
 from django.core.asgi import get_asgi_application
+from django.urls import re_path
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
-application = get_asgi_application()
+_django = get_asgi_application()
+
+from hall_tasks.bindings.endpoint import a2a_endpoint  # noqa: E402 (it needs Django's apps)
+
+
+def _route(pattern: str, consumer: Any) -> Any:
+    return re_path(pattern, consumer)
+
+
+application = URLRouter([_route(r"^a2a/", a2a_endpoint), _route(r"", _django)])

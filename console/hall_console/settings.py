@@ -10,6 +10,7 @@ INSTALLED_APPS = [
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
     "hall_agents.demo",
+    "hall_tasks.store",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

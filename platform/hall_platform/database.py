@@ -1,8 +1,9 @@
-"""Using the database from an event loop."""
+"""Using the database outside Django's request cycle."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 import psycopg
@@ -13,9 +14,26 @@ from hall_platform.refusals import Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
+# Connection lost, read-only after a failover, deadlock, out of resources, lock not available, shutting down.
+_PASSING_STATES = ("08", "25", "40", "53", "55", "57", "58")
+
+_SESSION = """
+    -- A plan made while the tables were empty must still suit them when they are full.
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+    -- A frozen process must not keep tasks locked.
+    SET idle_in_transaction_session_timeout = '5s';
+    SELECT set_config(name, '20s', false) FROM pg_settings WHERE name = 'transaction_timeout'
+"""
 
 _threads = ThreadPoolExecutor(8, thread_name_prefix="database")
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same work may well succeed later."""
+    cause = error.__cause__ if isinstance(error, db.Error) and error.__cause__ else error
+    if isinstance(cause, psycopg.Error) and cause.sqlstate:
+        return cause.sqlstate.startswith(_PASSING_STATES)
+    return isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError | db.InterfaceError)
 
 
 def unavailable() -> Unavailable:
@@ -28,9 +46,27 @@ async def in_database(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
     def run() -> T:
         try:
             return work(*args, **kwargs)
-        except OUTAGES as error:
-            raise unavailable() from error
+        except Exception as error:
+            if is_outage(error):
+                raise unavailable() from error
+            raise
         finally:
             db.connection.close()  # back to the pool
 
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
+
+
+@contextmanager
+def own_connection() -> Iterator[None]:
+    """For a thread that does nothing but hot statements: it keeps one tuned connection, replaced after an outage."""
+    connection = db.connections["default"]
+    try:
+        if connection.connection is None:
+            with connection.cursor() as cursor:
+                cursor.execute(_SESSION)
+        yield
+    except Exception as error:
+        if is_outage(error) and connection.connection is not None:
+            connection.connection.close()  # so that the pool does not lend it out with these settings
+            connection.close()
+        raise

@@ -8,14 +8,14 @@ from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django_scopes import scope
+
 from hall_agents.catalog.installed import BrokenAgent, installed_agents, load_agents
 from hall_agents.catalog.publishing import publish_installed
-from hall_tasks.readiness import workers_alive
-
 from hall_console.launch import cast
 from hall_console.launch.welcome import welcome
 from hall_platform.embedded.datadir import DataDir
 from hall_platform.tenants.models import Tenant
+from hall_tasks.readiness import workers_alive
 
 
 class Command(BaseCommand):

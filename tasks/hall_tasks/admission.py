@@ -1,0 +1,63 @@
+"""Checks a message against the agent's card, and makes it ready to store."""
+
+from typing import Any
+
+from agenthall.parts import matches_mode, media_type_of
+from agenthall.wire import Message, Role, SendMessageRequest
+from hall_platform.refusals import Forbidden
+from hall_tasks.accepting import Submission
+from hall_tasks.calls import Call, checked_id
+from hall_tasks.errors import ContentTypeNotSupported, InvalidParams
+
+# Any question can be answered in these, whatever the skill takes as its input.
+_ANSWER_MODES = ["text/plain", "application/json"]
+
+
+def admit(call: Call, request: SendMessageRequest) -> Submission:
+    call.check_tenant(request)
+    message = request.message
+    if message.role != Role.USER:
+        raise InvalidParams({"message.role": "A caller's message has the role ROLE_USER"})
+    manifest = call.served.version.manifest
+    if message.task_id:
+        checked_id(message.task_id)
+        _check_input(message, [*manifest["card"]["defaultInputModes"], *_ANSWER_MODES])
+        return Submission(call.served, call.principal, message.to_dict())
+
+    skills = _candidate_skills(manifest, request)
+    _check_input(message, [mode for skill in skills for mode in skill["inputModes"]])
+    kept: dict[str, Any] = {"metadata": request.metadata} if request.metadata else {}
+    if accepted := request.configuration and request.configuration.accepted_output_modes:
+        _check_output(accepted, [mode for skill in skills for mode in skill["outputModes"]])
+        kept["acceptedOutputModes"] = accepted
+    needs = [set(manifest["skills"][skill["id"]]["scopes"]) for skill in skills]
+    if any(needs):
+        if not any(needed <= call.principal.scopes for needed in needs):
+            raise Forbidden(f"This needs the scope {', '.join(sorted(needs[0] - call.principal.scopes))}.")
+        kept["scopes"] = sorted(call.principal.scopes)  # checked again once the skill is chosen
+    return Submission(call.served, call.principal, message.to_dict(), skills[0]["id"] if len(skills) == 1 else "", kept)
+
+
+def _candidate_skills(manifest: dict[str, Any], request: SendMessageRequest) -> list[dict[str, Any]]:
+    skills: list[dict[str, Any]] = manifest["card"]["skills"]
+    skill_id = (request.message.metadata or {}).get("skillId") or (request.metadata or {}).get("skillId")
+    if skill_id is None:
+        return skills
+    if chosen := [skill for skill in skills if skill["id"] == skill_id]:
+        return chosen
+    raise InvalidParams({"metadata.skillId": f"The agent's skills are {', '.join(skill['id'] for skill in skills)}"})
+
+
+def _check_input(message: Message, modes: list[str]) -> None:
+    for media_type in {media_type_of(part) for part in message.parts}:
+        if media_type not in modes and not any(matches_mode(media_type, mode) for mode in modes):
+            raise ContentTypeNotSupported(f"This takes {_listed(modes)}, but not {media_type[:100]}.")
+
+
+def _check_output(accepted: list[str], modes: list[str]) -> None:
+    if not any(matches_mode(wanted, mode) for wanted in accepted for mode in modes):
+        raise ContentTypeNotSupported(f"This returns {_listed(modes)}, and acceptedOutputModes has none of them.")
+
+
+def _listed(modes: list[str]) -> str:
+    return ", ".join(dict.fromkeys(modes))

@@ -1,0 +1,57 @@
+"""A2A's errors, with their codes in each binding (section 5.4 of the specification)."""
+
+from hall_platform.refusals import Refusal
+
+
+class A2AError(Refusal):
+    reason: str
+    jsonrpc_code: int
+    grpc_status = "FAILED_PRECONDITION"
+    http_status = 400
+
+
+class InvalidParams(A2AError):
+    reason = "INVALID_PARAMS"
+    jsonrpc_code = -32602
+    grpc_status = "INVALID_ARGUMENT"
+
+    def __init__(self, violations: dict[str, str]) -> None:
+        faults = "; ".join(f"{field}: {fault}" if field else fault for field, fault in violations.items())
+        super().__init__(f"Invalid parameters ({faults})")
+        self.violations = violations
+
+
+class TaskNotFound(A2AError):
+    reason = "TASK_NOT_FOUND"
+    jsonrpc_code = -32001
+    grpc_status = "NOT_FOUND"
+    http_status = 404
+
+    def __init__(self, message: str = "Task not found.") -> None:
+        super().__init__(message)
+
+
+class TaskNotCancelable(A2AError):
+    reason = "TASK_NOT_CANCELABLE"
+    jsonrpc_code = -32002
+
+
+class PushNotificationNotSupported(A2AError):
+    reason = "PUSH_NOTIFICATION_NOT_SUPPORTED"
+    jsonrpc_code = -32003
+
+
+class UnsupportedOperation(A2AError):
+    reason = "UNSUPPORTED_OPERATION"
+    jsonrpc_code = -32004
+
+
+class ContentTypeNotSupported(A2AError):
+    reason = "CONTENT_TYPE_NOT_SUPPORTED"
+    jsonrpc_code = -32005
+    grpc_status = "INVALID_ARGUMENT"
+
+
+class VersionNotSupported(A2AError):
+    reason = "VERSION_NOT_SUPPORTED"
+    jsonrpc_code = -32009

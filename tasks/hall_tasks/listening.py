@@ -1,0 +1,35 @@
+"""Hears what the courier broadcasts."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from channels.layers import channel_layers
+
+# A subscription can die with no error, so a silent one is made anew.
+_SILENCE_SECONDS = 30
+
+logger = logging.getLogger(__name__)
+
+
+async def listen(group: str, hear: Callable[[dict[str, Any]], None]) -> NoReturn:
+    """Runs until cancelled. Messages are missed while Redis is away, so check the database now and then too."""
+    while True:
+        layer: Any = channel_layers.make_backend("default")
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS) as silence:
+                channel = await layer.new_channel()
+                await layer.group_add(group, channel)
+                while True:
+                    hear(await layer.receive(channel))
+                    silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
+        except TimeoutError:
+            pass
+        except Exception as error:
+            logger.debug("Cannot listen to %s: %s", group, error)
+            await asyncio.sleep(1)
+        finally:
+            with suppress(Exception):
+                await layer.flush()

@@ -1,0 +1,109 @@
+"""A2A's task operations, free of any binding. Results are ProtoJSON text."""
+
+from collections.abc import Collection
+
+from agenthall.wire import (
+    INTERRUPTED_STATES,
+    TERMINAL_STATES,
+    CancelTaskRequest,
+    GetTaskRequest,
+    SendMessageConfiguration,
+    SendMessageRequest,
+    SubscribeToTaskRequest,
+    TaskState,
+)
+from hall_platform.batching import Batcher
+from hall_platform.refusals import Refusal
+from hall_tasks import lifecycle
+from hall_tasks.accepting import accept, owned_task
+from hall_tasks.admission import admit
+from hall_tasks.calls import Call, checked_id
+from hall_tasks.errors import InvalidParams, UnsupportedOperation
+from hall_tasks.following import Follower
+from hall_tasks.snapshots import Snapshot, read_snapshot
+from hall_tasks.store.editing import editing
+from hall_tasks.streams import TaskStream
+
+_SETTLED_STATES = TERMINAL_STATES | INTERRUPTED_STATES
+_ANY_STATE = frozenset(TaskState)
+_DEFAULT_CONFIGURATION = SendMessageConfiguration()
+
+
+async def send_message(call: Call, request: SendMessageRequest) -> str:
+    configuration = request.configuration or _DEFAULT_CONFIGURATION
+    stream = await _send(call, request, _ANY_STATE if configuration.return_immediately else _SETTLED_STATES)
+    try:
+        return f'{{"task":{await stream.outcome()}}}'
+    finally:
+        stream.close()
+
+
+async def send_streaming_message(call: Call, request: SendMessageRequest) -> TaskStream:
+    return await _send(call, request, _SETTLED_STATES)
+
+
+async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str]) -> TaskStream:
+    submission = admit(call, request)
+    history_length = (request.configuration or _DEFAULT_CONFIGURATION).history_length
+    follower = Follower(submission.task_id)
+    try:
+        accepted = await accept(submission, int(call.header("content-length") or 0))
+        if accepted.task_id != follower.task_id:
+            follower.close()
+            follower = Follower(accepted.task_id)
+        if accepted.created:
+            task, opening = accepted.created
+            snapshot = Snapshot(task.id, task.context_id, task.created_at, task.last_seq, history=[opening.body])
+        else:
+            snapshot = await read_snapshot(call.wanted(accepted.task_id, accepted.seq, history=history_length != 0))
+        return TaskStream(call, follower, snapshot, ends_at, history_length)
+    except BaseException:
+        follower.close()
+        raise
+
+
+async def subscribe_to_task(call: Call, request: SubscribeToTaskRequest) -> TaskStream:
+    """With `Last-Event-ID`, it resumes after that event, even if the task has ended since."""
+    call.check_tenant(request)
+    last_seen = call.header("last-event-id").strip()
+    if last_seen and not (last_seen.isascii() and last_seen.isdigit() and len(last_seen) < 10):
+        raise InvalidParams({"Last-Event-ID": "It is not the id of an event of this task"})
+    wanted = call.wanted(request.id, max(int(last_seen), 1) if last_seen else None)
+    follower = Follower(wanted.id)
+    try:
+        snapshot = await read_snapshot(wanted)
+        if snapshot.state in TERMINAL_STATES:
+            raise UnsupportedOperation("The task has ended, so it has no more events. Read it with GetTask.")
+        if last_seen:
+            follower.hear_of((await read_snapshot(call.wanted(wanted.id, history=False, artifacts=False))).seq)
+        return TaskStream(call, follower, snapshot, TERMINAL_STATES, None)
+    except BaseException:
+        follower.close()
+        raise
+
+
+async def get_task(call: Call, request: GetTaskRequest) -> str:
+    call.check_tenant(request)
+    snapshot = await read_snapshot(call.wanted(request.id, history=request.history_length != 0))
+    return snapshot.to_json(request.history_length)
+
+
+async def cancel_task(call: Call, request: CancelTaskRequest) -> str:
+    call.check_tenant(request)
+    await _cancel((call, checked_id(request.id)))
+    return (await read_snapshot(call.wanted(request.id))).to_json()
+
+
+def cancel_all(requests: list[tuple[Call, str]]) -> list[Refusal | None]:
+    outcomes: list[Refusal | None] = []
+    with editing(task_id for _, task_id in requests) as edit:
+        for call, task_id in requests:
+            try:
+                lifecycle.cancel(edit, owned_task(edit, task_id, call.served, call.principal))
+                outcomes.append(None)
+            except Refusal as refusal:
+                outcomes.append(refusal)
+    return outcomes
+
+
+_cancel: Batcher[tuple[Call, str], None] = Batcher(cancel_all)

@@ -1,0 +1,167 @@
+"""The hand-written statements of the hot path. Each serves a whole batch, passed as one JSON document."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import psycopg
+from django.db import connections
+
+from hall_tasks.store.rows import TaskRow
+
+_CHANGING = """
+    skill observers deadline state status_at status_seq last_seq size journaled asking
+    queued_at attempt writes losses alone crashes
+""".split()  # noqa: SIM905
+_COLUMNS = ", ".join(TaskRow.__struct_fields__)
+_RECORD = "key, kind, name, digest, status, request, value, expires_at, tries"
+
+LOCK_TASKS = """
+    SELECT coalesce(json_agg(locked), '[]')::text
+    FROM (SELECT * FROM tasks_task WHERE id = ANY(%(ids)s::uuid[]) ORDER BY id FOR NO KEY UPDATE) locked
+"""
+
+LOCK_QUEUED = """
+    SELECT coalesce(json_agg(locked), '[]')::text
+    FROM json_to_recordset(%(shares)s::json) share(agent_id bigint, most int), LATERAL (
+        SELECT * FROM tasks_task
+        WHERE agent_id = share.agent_id AND queued_at IS NOT NULL AND losses BETWEEN %(least)s AND %(most)s
+        ORDER BY queued_at LIMIT share.most FOR NO KEY UPDATE SKIP LOCKED
+    ) locked
+"""
+
+LOCK_NUMBER = "SELECT pg_advisory_xact_lock(%(space)s::int, %(number)s::int)::text"
+
+INSERT_TASKS = f"""
+    INSERT INTO tasks_task ({_COLUMNS})
+    SELECT {_COLUMNS} FROM json_populate_recordset(NULL::tasks_task, %(created)s::json)
+"""
+
+UPDATE_TASKS = f"""
+    UPDATE tasks_task task
+    SET {", ".join(f"{column} = new.{column}" for column in _CHANGING)},
+        lease_until = CASE WHEN new.lease_until IS NOT NULL THEN clock_timestamp() + %(lease)s * interval '1s' END
+    FROM json_populate_recordset(NULL::tasks_task, %(changed)s::json) new
+    WHERE task.id = (SELECT new.id) -- a subquery, so that the only plan is one index probe for each row
+"""
+
+INSERT_EVENTS = """
+    INSERT INTO tasks_event (task_id, seq, kind, key, body, last, fingerprint, at)
+    SELECT task_id, seq, kind, key, body, last IS TRUE, fingerprint, %(now)s
+    FROM json_populate_recordset(NULL::tasks_event, %(events)s::json)
+"""
+
+UPSERT_RECORDS = f"""
+    INSERT INTO tasks_journalrecord AS old (task_id, {_RECORD}, started_at, updated_at)
+    SELECT task_id, {_RECORD}, %(now)s, %(now)s
+    FROM json_populate_recordset(NULL::tasks_journalrecord, %(records)s::json)
+    ON CONFLICT (task_id, key) DO UPDATE
+    SET status = excluded.status, value = excluded.value, tries = excluded.tries, updated_at = excluded.updated_at,
+        request = coalesce(excluded.request, old.request), expires_at = excluded.expires_at
+"""
+
+FIND_MESSAGES = """
+    SELECT replace(fingerprint::text, '-', ''), task_id::text FROM tasks_event
+    WHERE fingerprint = ANY(%(fingerprints)s::uuid[])
+"""
+
+READ_JOURNALS = f"SELECT task_id::text, {_RECORD} FROM tasks_journalrecord WHERE task_id = ANY(%(ids)s::uuid[])"
+
+# Answers can be large, and the lifecycle needs only to know that there is one.
+READ_WAITS = """
+    SELECT task_id::text, key, kind, name, digest, status, request, NULL, expires_at, tries FROM tasks_journalrecord
+    WHERE task_id = ANY(%(ids)s::uuid[]) AND kind <> 'step' AND status IN ('open', 'withdrawn')
+"""
+
+READ_FOR_TURNS = """
+    SELECT task_id::text, kind, key, CASE WHEN kind <> 'progress' THEN body END, last FROM tasks_event
+    WHERE task_id = ANY(%(ids)s::uuid[]) AND (seq = 1 OR kind IN ('request', 'progress', 'artifact', 'chunk'))
+    ORDER BY task_id, seq
+"""
+
+READ_SNAPSHOTS = """
+    SELECT ordinality - 1, task.context_id, least(task.last_seq, wanted.upto), task.created_at, kinds, keys, bodies
+    FROM ROWS FROM (
+        json_to_recordset(%(wanted)s::json)
+        AS (id uuid, agent_id bigint, caller_id bigint, upto int, history bool, artifacts bool)
+    ) WITH ORDINALITY wanted,
+    LATERAL (
+        SELECT id, agent_id, caller_id, context_id, last_seq, created_at,
+            CASE WHEN wanted.upto < status_seq THEN (
+                SELECT max(seq) FROM tasks_event
+                WHERE task_id = wanted.id AND seq <= wanted.upto AND kind IN ('status', 'progress')
+            ) ELSE status_seq END AS status_seq
+        FROM tasks_task WHERE id = wanted.id OFFSET 0
+    ) task,
+    LATERAL (
+        SELECT array_agg(kind) kinds, array_agg(key) keys, array_agg(body) bodies FROM (
+            SELECT kind, key, body FROM tasks_event
+            WHERE task_id = task.id AND seq <= least(task.last_seq, wanted.upto)
+                AND seq >= CASE WHEN wanted.history OR wanted.artifacts THEN 1 ELSE task.status_seq END
+                AND (seq = task.status_seq OR wanted.history AND kind = 'message'
+                    OR wanted.artifacts AND kind IN ('artifact', 'chunk'))
+            ORDER BY seq
+        ) entries
+    ) log
+    WHERE task.agent_id = wanted.agent_id AND task.caller_id = wanted.caller_id
+"""
+
+# A page ends with the event that takes it past a megabyte.
+READ_EVENTS = """
+    SELECT ordinality - 1, seq, kind, key, body, last
+    FROM ROWS FROM (json_to_recordset(%(wanted)s::json) AS (id uuid, after int)) WITH ORDINALITY wanted, LATERAL (
+        SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM tasks_event
+        WHERE task_id = wanted.id AND seq > wanted.after ORDER BY seq LIMIT 1000
+    ) page
+    WHERE bytes_before < 1000000 ORDER BY ordinality, seq
+"""
+
+READ_LAST_SEQS = "SELECT id::text, last_seq FROM tasks_task WHERE id = ANY(%(ids)s::uuid[])"
+
+# A task that is locked is skipped: whoever writes it extends its lease.
+RENEW_LEASES = """
+    WITH held AS (
+        SELECT task.id, task.lease_until FROM json_each_text(%(held)s::json) mine, LATERAL (
+            SELECT id, lease_until, attempt FROM tasks_task WHERE id = mine.key::uuid OFFSET 0
+        ) task
+        WHERE task.attempt = mine.value::int AND task.lease_until IS NOT NULL
+    ), renewed AS (
+        UPDATE tasks_task SET lease_until = now() + %(lease)s * interval '1s' WHERE id = ANY(ARRAY(
+            SELECT id FROM tasks_task
+            WHERE id = ANY(ARRAY(SELECT id FROM held WHERE lease_until < now() + %(lease)s * interval '0.75s'))
+                AND lease_until IS NOT NULL
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
+    )
+    SELECT id::text FROM held
+"""
+
+# Hops from one agent to the next in the index, so a long queue costs no more than a short one.
+AGENTS_WITH_WORK = """
+    WITH RECURSIVE waiting(agent_id) AS (
+        SELECT min(agent_id) FROM tasks_task WHERE queued_at IS NOT NULL
+        UNION ALL
+        SELECT (SELECT min(agent_id) FROM tasks_task WHERE queued_at IS NOT NULL AND agent_id > waiting.agent_id)
+        FROM waiting WHERE agent_id IS NOT NULL
+    )
+    SELECT (SELECT queue FROM catalog_agent WHERE id = agent_id), agent_id FROM waiting WHERE agent_id IS NOT NULL
+"""
+
+
+def run(statement: str, **parameters: object) -> list[tuple[Any, ...]]:
+    """Runs in Django's transaction, but with psycopg's own cursor, which binds on the server and prepares."""
+    connection = connections["default"]
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.execute(statement, parameters, binary=True)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+def run_together(statements: list[str], **parameters: object) -> None:
+    """Several writes in one round trip."""
+    leading = ", ".join(f"write{number} AS ({statement}\n)" for number, statement in enumerate(statements[:-1]))
+    run(f"WITH {leading} {statements[-1]}" if leading else statements[-1], **parameters)
+
+
+def array(ids: Iterable[str]) -> str:
+    """UUIDs as an array literal, which is far quicker to send than a list."""
+    return "{" + ",".join(ids) + "}"

@@ -1,0 +1,114 @@
+"""Takes queued tasks for a worker: fairly between tenants, within their caps, and never more than it has room for."""
+
+import math
+import random
+import time
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from django.db.models import Count
+from django_scopes import scopes_disabled
+
+from agenthall.values import to_json
+from hall_agents.catalog.models import Agent
+from hall_platform.caching import FRESH_SECONDS
+from hall_platform.tenants.models import Tenant
+from hall_tasks import lifecycle
+from hall_tasks.store import sql
+from hall_tasks.store.editing import editing
+from hall_tasks.store.models import Task
+from hall_tasks.store.rows import TaskRow
+
+BATCH = 256
+# A task that lost this many leases may be what kills its workers, so it runs in a process apart.
+SUSPECT_LOSSES = 2
+# A tenant may hold this many times the slots that are free. However many are busy, a newcomer finds room.
+_SHARE_OF_FREE = 4
+_CAP_LOCK = 0x48414C4C
+
+
+@dataclass(slots=True)
+class Claim:
+    tasks: list[TaskRow] = field(default_factory=list)
+    unfinished: list[Agent] = field(default_factory=list)  # may have more waiting, and there is room for it
+    held_back: list[Agent] = field(default_factory=list)  # must wait until a turn ends
+
+
+class Claimer:
+    def __init__(self, queues: Collection[str]) -> None:
+        self.queues = queues
+        self.agents: dict[int, Agent] = {}
+        self._read_at = 0.0
+
+    def claim(
+        self, agent_ids: list[int], free: int, running: Counter[int], *, losses: tuple[int, int], most: int = BATCH
+    ) -> Claim:
+        """`running` counts this worker's turns by tenant. `losses` is the range of lost leases to take."""
+        agents = self._served_here(agent_ids)
+        claim = Claim()
+        if not agents:
+            return claim
+        with editing() as edit:
+            shares = _share_out(agents, min(free, most), _room_by_tenant(agents, free, running), _room_in_caps(agents))
+            wanted = to_json([{"agent_id": agent.pk, "most": share} for agent, share in shares.items() if share])
+            claim.tasks = edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1])
+            for task in claim.tasks:
+                lifecycle.begin_turn(edit, task, alone=losses[0] >= SUSPECT_LOSSES and len(claim.tasks) == 1)
+        taken = Counter(task.agent_id for task in claim.tasks)
+        for agent, share in shares.items():
+            if taken[agent.pk] == share:
+                (claim.unfinished if share else claim.held_back).append(agent)
+        return claim
+
+    def _served_here(self, agent_ids: list[int]) -> list[Agent]:
+        if time.monotonic() > self._read_at + FRESH_SECONDS:
+            self.agents, self._read_at = {}, time.monotonic()
+        if unknown := [agent_id for agent_id in agent_ids if agent_id not in self.agents]:
+            with scopes_disabled():
+                self.agents |= Agent.objects.select_related("tenant").in_bulk(unknown)
+        agents = [self.agents[agent_id] for agent_id in set(agent_ids) if agent_id in self.agents]
+        return [agent for agent in agents if agent.queue in self.queues and not agent.tenant.suspended]
+
+
+def _room_by_tenant(agents: list[Agent], free: int, running: Counter[int]) -> dict[int, int]:
+    return {
+        agent.tenant_id: math.ceil((_SHARE_OF_FREE * free - running[agent.tenant_id]) / (_SHARE_OF_FREE + 1))
+        for agent in agents
+    }
+
+
+def _room_in_caps(agents: list[Agent]) -> dict[object, int]:
+    """How many more turns each capped agent and tenant may run. Workers take turns to ask, tenant by tenant."""
+    room: dict[object, int] = {}
+    for agent in agents:
+        room |= {capped: capped.max_running for capped in (agent, agent.tenant) if capped.max_running is not None}
+    if room:
+        tenant_ids = sorted({agent.tenant_id for agent in agents if agent in room or agent.tenant in room})
+        for tenant_id in tenant_ids:
+            sql.run(sql.LOCK_NUMBER, space=_CAP_LOCK, number=tenant_id)
+        with scopes_disabled():
+            leased = Task.objects.filter(lease_until__isnull=False).values_list("tenant_id", "agent_id")
+            counts = list(leased.annotate(running=Count("*")))
+        for tenant_id, agent_id, running in counts:
+            for capped in room.keys() & {Tenant(pk=tenant_id), Agent(pk=agent_id)}:
+                room[capped] -= running
+    return room
+
+
+def _share_out(
+    agents: list[Agent], room: int, by_tenant: dict[int, int], by_cap: dict[object, int]
+) -> dict[Agent, int]:
+    random.shuffle(agents)
+    agents_of = Counter(agent.tenant_id for agent in agents)
+    even = room // len(agents_of)
+    shares = {}
+    for agent in agents:
+        caps = [capped for capped in (agent, agent.tenant) if capped in by_cap]
+        fair = max(1, even // agents_of[agent.tenant_id])
+        share = shares[agent] = max(0, min(fair, room, by_tenant[agent.tenant_id], *(by_cap[cap] for cap in caps)))
+        room -= share
+        by_tenant[agent.tenant_id] -= share
+        for capped in caps:
+            by_cap[capped] -= share
+    return shares

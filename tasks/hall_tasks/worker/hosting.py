@@ -1,0 +1,83 @@
+"""The platform, as one turn sees it."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import ParamSpec, TypeVar
+
+from agenthall import Context, Rejected
+from agenthall.journal import Change, Ended, Kind, Record, Status
+from agenthall.skills import Skill
+from agenthall.wire import Message
+from hall_platform.database import in_database
+from hall_platform.refusals import Unavailable
+from hall_platform.secrets.actions import read_secret
+from hall_tasks.conversations import earlier_messages
+from hall_tasks.worker.loading import Loaded
+from hall_tasks.worker.outbox import Outbox
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+class HostedTurn:
+    """Implements `agenthall.journal.Host`, and starts the turn."""
+
+    def __init__(self, loaded: Loaded, on_close: Callable[["HostedTurn"], None]) -> None:
+        self.task = loaded.task
+        self.agent = loaded.agent
+        self._outbox = Outbox(self.task.id, self.task.attempt, self._stop, lambda: on_close(self))
+        self.commit = self._outbox.commit
+        self.keep_pace = self._outbox.keep_pace
+        self.turn = loaded.code.start_turn(loaded.assignment, loaded.journal, self, contextvars.Context())
+
+    def __str__(self) -> str:
+        return f"skill {self.task.skill or '?'} of {self.agent.tenant.slug}/{self.agent.slug} (task {self.task.id})"
+
+    def abandon(self) -> None:
+        """The task was canceled, or given to another worker."""
+        self._stop()
+        self._outbox.close()
+
+    def _stop(self) -> None:
+        self.turn.abandon()
+
+    def write(self, change: Change) -> None:
+        if isinstance(change, Record) and change.kind == Kind.QUESTION and change.status == Status.OPEN:
+            if change.expires_at is None and self.agent.question_timeout:
+                change.expires_at = self.now() + self.agent.question_timeout
+        elif isinstance(change, Ended) and change.traceback:
+            logger.error("The %s failed\n%s", self, change.traceback)
+        self._outbox.add(change)
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    async def back_off(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def admit(self, ctx: Context, skill: Skill, details: object) -> None:
+        if missing := set(skill.scopes) - set(ctx.turn.assignment.request.get("scopes", ())):
+            raise Rejected(f"{skill.name} needs the scope {', '.join(sorted(missing))}.")
+        if skill.id in self.agent.skills_needing_approval and not self.task.trial:
+            shown = {"message": ctx.text} if details is None or isinstance(details, str) else details
+            await ctx.approve(f"Start {skill.name}", details=shown, group=self.agent.approval_group or None)
+
+    async def history(self, limit: int) -> list[Message]:
+        return await patiently(earlier_messages, self.task, limit)
+
+    async def secret(self, name: str) -> str:
+        return await patiently(read_secret, self.task.tenant_id, name)
+
+
+async def patiently(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Runs ORM code for a turn. An outage delays the skill, and never fails it."""
+    while True:
+        try:
+            return await in_database(work, *args, **kwargs)
+        except Unavailable:
+            await asyncio.sleep(0.5)

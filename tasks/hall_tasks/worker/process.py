@@ -1,0 +1,53 @@
+"""The Celery worker. Its jobs claim batches of tasks, and hand them to the runner's event loop."""
+
+import gc
+import os
+import threading
+from collections.abc import Collection
+
+from celery import signals
+
+from hall_agents.catalog.installed import installed_agents
+from hall_tasks import broker
+from hall_tasks.readiness import announce_worker
+from hall_tasks.worker.runner import Runner
+from hall_tasks.worker.suspects import Quarantine
+
+
+def run_worker(queues: Collection[str]) -> None:
+    installed_agents()
+    runner, quarantine = Runner(queues), Quarantine(queues)
+    app = broker.celery_app()
+
+    @app.task(name=broker.CLAIM_JOB)
+    def claim(agent_ids: list[int]) -> None:
+        runner.claim(agent_ids)
+
+    @app.task(name=broker.SUSPECTS_JOB)
+    def claim_suspects() -> None:
+        quarantine.open_one()
+
+    @signals.worker_ready.connect(weak=False)
+    def ready(**_: object) -> None:
+        gc.freeze()
+        threading.Thread(target=announce_worker, daemon=True).start()
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's settings stand
+    os.environ.setdefault("C_FORCE_ROOT", "1")
+    # Celery has no asyncio pool. A job only claims, which is quick, so it runs in the consumer's own thread.
+    worker = app.Worker(
+        pool="solo",
+        concurrency=1,
+        queues=[broker.queue_name(queue) for queue in queues],
+        hostname=f"agenthall-{os.getpid()}",
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    try:
+        worker.start()
+    finally:
+        quarantine.stop()
+        runner.stop()
+        quarantine.wait()

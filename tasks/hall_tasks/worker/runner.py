@@ -1,0 +1,129 @@
+"""Runs claimed turns, thousands at a time, on one event loop in a thread of its own."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import uvloop
+from django import db
+from django.conf import settings
+
+from agenthall.branches import track_branches
+from hall_agents.catalog.models import Agent
+from hall_platform.database import is_outage, own_connection
+from hall_tasks import courier
+from hall_tasks.store.rows import TaskRow
+from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer
+from hall_tasks.worker.hosting import HostedTurn
+from hall_tasks.worker.leases import Leases
+from hall_tasks.worker.loading import Loaded, load
+from hall_tasks.worker.watchdog import Watchdog
+
+_STEP_THREADS = 256
+
+logger = logging.getLogger(__name__)
+
+
+class _StepThreads(ThreadPoolExecutor):
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        def run() -> Any:
+            try:
+                return function(*args, **kwargs)
+            finally:
+                db.connections.close_all()  # a step may have used the ORM
+
+        return super().submit(run)
+
+
+class Runner:
+    def __init__(self, queues: Collection[str]) -> None:
+        self._claimer = Claimer(queues)
+        self._turns: dict[tuple[str, int], HostedTurn] = {}
+        self._held_back: set[Agent] = set()
+        self._stopping = False
+        self._loop = uvloop.new_event_loop()
+        self._loop.set_default_executor(_StepThreads(_STEP_THREADS, thread_name_prefix="step"))
+        track_branches(self._loop)
+        self._leases = Leases(lambda task: self._loop.call_soon_threadsafe(self._abandon, task))
+        watchdog = Watchdog(self._loop, self._describe_running_turn)
+        for work in (self._run_loop, self._leases.keep, watchdog.watch):
+            threading.Thread(target=work, name=work.__name__, daemon=True).start()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._leases.count
+
+    def claim(self, agent_ids: list[int], losses: tuple[int, int] = (0, SUSPECT_LOSSES - 1), most: int = BATCH) -> None:
+        """The body of the Celery job: takes these agents' queued tasks and starts them."""
+        if self._stopping:
+            return
+        tasks: list[TaskRow] = []
+        try:
+            with own_connection():
+                free = settings.WORKER_TURNS - self._leases.count
+                claim = self._claimer.claim(agent_ids, free, Counter(self._leases.by_tenant), losses=losses, most=most)
+                tasks = claim.tasks
+                self._leases.hold(tasks)
+                loaded = load(tasks, self._claimer.agents) if tasks else []
+        except Exception as error:
+            self._leases.release(tasks)  # they lapse, and the sweeper queues the tasks again
+            if is_outage(error):
+                return
+            raise
+        if len(loaded) < len(tasks):
+            self._leases.release([task for task in tasks if all(each.task is not task for each in loaded)])
+        if loaded or claim.held_back:
+            self._loop.call_soon_threadsafe(self._start, loaded, claim.held_back)
+        _nudge(claim.unfinished)
+
+    def stop(self) -> None:
+        """Lets running steps finish, within the grace period, and hands every task over."""
+        self._stopping = True
+        self._loop.call_soon_threadsafe(self._hand_over)
+        deadline = time.monotonic() + settings.WORKER_GRACE_SECONDS
+        while not self.is_idle and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def _run_loop(self) -> None:
+        while True:
+            try:
+                self._loop.run_forever()
+            except (SystemExit, KeyboardInterrupt):  # asyncio lets these out of a task that a skill started
+                logger.exception("A skill tried to end the worker")
+
+    def _start(self, loaded: list[Loaded], held_back: list[Agent]) -> None:
+        for each in loaded:
+            self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
+        self._held_back.update(held_back)
+        if self._stopping:
+            self._loop.call_soon(self._hand_over)
+
+    def _closed(self, hosted: HostedTurn) -> None:
+        del self._turns[hosted.task.id, hosted.task.attempt]
+        self._leases.release([hosted.task])
+        if self._held_back:
+            _nudge(self._held_back)
+            self._held_back = set()
+
+    def _abandon(self, task: TaskRow) -> None:
+        if hosted := self._turns.get((task.id, task.attempt)):
+            hosted.abandon()
+
+    def _hand_over(self) -> None:
+        for hosted in list(self._turns.values()):
+            hosted.turn.hand_over()
+
+    def _describe_running_turn(self) -> str:
+        running = asyncio.current_task(self._loop)
+        culprits = (hosted for hosted in list(self._turns.values()) if running in hosted.turn.family.members)
+        return str(next(culprits, "work outside any skill"))
+
+
+def _nudge(agents: Collection[Agent]) -> None:
+    if agents:
+        courier.announce((), [(agent.queue, agent.pk) for agent in agents])
