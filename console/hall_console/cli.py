@@ -4,8 +4,12 @@ import argparse
 import os
 import sys
 
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, load_command_class
 from django.db import OperationalError
+
+from hall_platform.variables import tidy_variables
 
 # These make the environment that the settings are read from, or need none, so they run without loading the apps.
 STANDALONE = {"up", "backup", "restore", "new"}
@@ -13,6 +17,7 @@ STANDALONE = {"up", "backup", "restore", "new"}
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
+    tidy_variables()
     shared = argparse.ArgumentParser("agenthall", add_help=False, allow_abbrev=False)
     shared.add_argument("--data-dir")
     options, arguments = shared.parse_known_args()
@@ -23,8 +28,9 @@ def main() -> None:
             command = load_command_class("hall_console", arguments[0])
             command.execute(**vars(command.create_parser("agenthall", arguments[0]).parse_args(arguments[1:])))
         else:
+            settings.INSTALLED_APPS  # noqa: B018 (Django would hide a bad setting behind "Unknown command")
             execute_from_command_line(["agenthall", *arguments])
-    except CommandError as error:
+    except (CommandError, ImproperlyConfigured, OSError) as error:
         sys.exit(str(error))
     except OperationalError as error:
         sys.exit(f"The database failed ({error}). Is `agenthall up` running on this --data-dir, or DATABASE_URL right?")

@@ -40,6 +40,8 @@ class Cluster(Installation):
                 self.add(role, wait=False)
         prepare = self._child("prepare", "prepare", "--demo", *self.agents)
         prepare.start()
+        self._await(self.data.migrated.exists, prepare)
+        self.data.migrated.unlink()
         self._await(lambda: prepare.exit_code == 0, prepare, *self.children.values())
         for name in self.urls:
             self._await_web(name)

@@ -3,10 +3,13 @@
 import base64
 import os
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from hall_platform.embedded.datadir import DataDir, read_json, write_json
+from hall_platform.variables import our_variables
 
 SECRETS: dict[str, Callable[[], str]] = {
     "AGENTHALL_SECRET_KEY": lambda: secrets.token_urlsafe(48),
@@ -21,14 +24,19 @@ def generate_secrets(data: DataDir, given: Mapping[str, str] = os.environ) -> No
         write_json(data.secrets, stored | missing)
 
 
-def share_environment(data: DataDir, port: int, sources: Sequence[str]) -> None:
+@contextmanager
+def shared_environment(data: DataDir, port: int, sources: Sequence[str]) -> Iterator[None]:
     installed = [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").split(",") if source.strip()]
     os.environ["AGENTHALL_AGENTS"] = ",".join(dict.fromkeys(map(locate, [*installed, *sources])))
+    if not all(source.endswith(".py") for source in [*installed, *sources]):
+        sys.path.append(os.environ.setdefault("AGENTHALL_MODULE_DIR", str(Path.cwd())))
     os.environ["AGENTHALL_DATA_DIR"] = str(data.path)
     os.environ["AGENTHALL_PORT"] = str(port)
-    os.environ.setdefault("AGENTHALL_PUBLIC_URL", f"http://127.0.0.1:{port}")
-    shared = ("AGENTHALL_", "DATABASE_URL", "REDIS_URL")
-    write_json(data.environment, {name: value for name, value in os.environ.items() if name.startswith(shared)})
+    write_json(data.environment, our_variables())
+    try:
+        yield
+    finally:
+        data.environment.unlink(missing_ok=True)
 
 
 def locate(source: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import resource
 import signal
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 import uvloop
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
 from django.utils.module_loading import import_string
 
 from hall_console.launch.roles import ASYNC_ROLES
@@ -17,6 +18,8 @@ from hall_console.launch.roles import ASYNC_ROLES
 
 def settle() -> None:
     """Call it once the code is imported."""
+    if not os.environ.get("AGENTHALL_SECRET_KEY"):
+        raise CommandError("Set AGENTHALL_SECRET_KEY, or give the --data-dir of an `agenthall up`.")
     # Every open stream is a socket, and the usual limit is 1024.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):

@@ -1,10 +1,9 @@
 """Keeps child processes running, and ends them in order."""
 
-import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 from typing import Self
@@ -14,6 +13,7 @@ import psutil
 from hall_platform.embedded.child import Child, kill_group
 from hall_platform.embedded.datadir import DataDir, read_json, write_json
 from hall_platform.embedded.servers import Postgres, Valkey, start_server
+from hall_platform.variables import number
 
 STEADY_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 10
@@ -24,6 +24,7 @@ class Supervisor:
 
     def __init__(self, data: DataDir) -> None:
         self.data = data
+        self._patience = number("AGENTHALL_WORKER_GRACE_SECONDS", 25.0) + 10
         self.servers: list[Child] = []
         self.roles: list[Child] = []
         self._recorded: dict[str, dict[str, float]] = {}
@@ -38,8 +39,8 @@ class Supervisor:
 
     def __exit__(self, *error: object) -> None:
         _on_stop_signals(self._hurry)
-        self.stop(self.roles)
-        self.stop(self.servers)
+        self.remove_roles()
+        self._stop(self.servers)
         self.data.processes.unlink(missing_ok=True)
         self.data.unlink_sockets()
 
@@ -56,12 +57,15 @@ class Supervisor:
         child.start()
         self._record(child)
 
-    def stop(self, children: Iterable[Child]) -> None:
+    def remove_roles(self) -> None:
+        self._stop(self.roles)
+        self.roles.clear()
+
+    def _stop(self, children: list[Child]) -> None:
         """Asks them all before waiting for any. Each role bounds its own shutdown; the limit is for one that hangs."""
-        children = list(children)
         for child in children:
             child.send(child.stop_signal)
-        deadline = time.monotonic() + float(os.environ.get("AGENTHALL_WORKER_GRACE_SECONDS", "25")) + 10
+        deadline = time.monotonic() + self._patience
         for child in children:
             child.wait(max(0, deadline - time.monotonic()))
             child.kill()
@@ -81,7 +85,7 @@ class Supervisor:
                 del self._restart_at[child]
                 self.start(child)
 
-    def _hurry(self, number: int, frame: FrameType | None) -> None:
+    def _hurry(self, received: int, frame: FrameType | None) -> None:
         for role in self.roles:
             role.send(signal.SIGKILL)
 

@@ -1,16 +1,29 @@
 """Addresses, templates and static files."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
+
+from hall_platform.variables import number
+
 LISTEN_HOST = os.environ.get("AGENTHALL_HOST", "127.0.0.1")
-PORT = int(os.environ.get("AGENTHALL_PORT", "8000"))
-GRPC_PORT = int(os.environ.get("AGENTHALL_GRPC_PORT", PORT + 1))
+PORT = number("AGENTHALL_PORT", 8000)
+GRPC_PORT = number("AGENTHALL_GRPC_PORT", PORT + 1)
 
 PUBLIC_URL = os.environ.get("AGENTHALL_PUBLIC_URL", f"http://127.0.0.1:{PORT}").rstrip("/")
+if not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
+    raise ImproperlyConfigured(
+        f"AGENTHALL_PUBLIC_URL takes an address with no path, such as https://agents.example.com, not {PUBLIC_URL!r}."
+    )
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", urlsplit(PUBLIC_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+# We serve no TLS ourselves, so an https address means that a proxy stands in front.
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
 
 USE_TZ = True
 TIME_ZONE = "UTC"

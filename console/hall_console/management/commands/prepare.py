@@ -38,9 +38,9 @@ class Command(BaseCommand):
 
         self._migrate()
         cast.seed([cast.DEFAULT, *demo_teams])
-        data.migrated.touch()  # `up` now starts the roles, which publishing needs
+        data.migrated.touch()  # `up` starts the roles, which publishing needs, and then takes this away
 
-        while not (_listening(settings.PORT) and workers_alive()):
+        while data.migrated.exists() or not (_listening(settings.PORT) and workers_alive()):
             time.sleep(0.1)
         for slug, name in wanted:
             tenant = Tenant.objects.get(slug=slug)

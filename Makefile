@@ -1,0 +1,48 @@
+# Needs only Python 3.11+, make and pip. Everything else is installed into .venv and .tools.
+
+PYTHON ?= python3
+UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
+BIN := .venv/bin
+# Empty unless uv has to be fetched.
+FETCHED_UV := $(filter .tools/%,$(UV))
+
+.PHONY: run test lint bench chaos constraints
+
+run: .venv/.run
+	exec $(BIN)/agenthall up --demo $(ARGS)
+
+test: lint
+	tests/install-tools.sh
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -W ignore::RuntimeWarning manage.py makemigrations --check --dry-run
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: .venv/.dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+constraints: $(FETCHED_UV)
+	$(UV) pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev pyproject.toml --output-file constraints.txt
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e . \
+		-r pyproject.toml --all-extras --group dev
+	@touch $@
+
+$(BIN)/python: | $(FETCHED_UV)
+	$(UV) venv --quiet --python '>=3.11' .venv
+
+.tools/bin/uv:
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --target .tools uv

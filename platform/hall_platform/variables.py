@@ -1,0 +1,33 @@
+"""Reading environment variables as people write them."""
+
+import math
+import os
+from contextlib import suppress
+from typing import TypeVar
+
+from django.core.exceptions import ImproperlyConfigured
+
+Number = TypeVar("Number", int, float)
+
+
+def our_variables() -> dict[str, str]:
+    prefixes = ("AGENTHALL_", "DATABASE_URL", "REDIS_URL")
+    return {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+
+
+def tidy_variables() -> None:
+    """A blank value counts as none. A file of variables saved on Windows ends each with a carriage return."""
+    for name, value in our_variables().items():
+        if value.strip():
+            os.environ[name] = value.strip()
+        else:
+            del os.environ[name]
+
+
+def number(name: str, default: Number) -> Number:
+    """A whole number if the default is one."""
+    with suppress(ValueError):
+        value = type(default)(os.environ.get(name, default))
+        if 0 <= value < math.inf:
+            return value
+    raise ImproperlyConfigured(f"{name} takes a number such as {default:g}, not {os.environ[name]!r}.")
