@@ -2,16 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 
-import redis
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.decorators import async_only_middleware
-from hall_tasks.readiness import workers_alive
 
 from hall_platform.database import in_database
 from hall_platform.embedded.datadir import DataDir
 from hall_platform.refusals import Unavailable
 from hall_platform.tenants.models import Tenant
+from hall_tasks.readiness import workers_alive
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -21,10 +20,7 @@ def obstacle() -> str | None:
     if DataDir(settings.DATA_DIR).starting.exists():
         return "Starting."
     Tenant.objects.exists()
-    try:
-        return None if workers_alive() else "No worker is running."
-    except redis.RedisError:
-        return "Redis is unavailable."
+    return None if workers_alive() else "No worker has been heard from through Redis."
 
 
 @async_only_middleware
