@@ -61,6 +61,10 @@ class Skill:
     def is_structured(self) -> bool:
         return self.input_type not in (None, str)
 
+    @property
+    def returns_data(self) -> bool:
+        return list(self.output_modes) == [JSON] and self.output_type is not Any
+
     def card_entry(self) -> dict[str, Any]:
         entry = {
             "id": self.id,
@@ -74,10 +78,10 @@ class Skill:
 
     def contract(self) -> dict[str, Any]:
         """What the platform needs to know of the skill beyond its card entry."""
-        returns_data = list(self.output_modes) == [JSON] and self.output_type is not Any
+        output = adapter_for(self.output_type).json_schema(mode="serialization") if self.returns_data else None
         return {
             "inputSchema": schema_of(self.input_type) if self.is_structured else None,
-            "outputSchema": adapter_for(self.output_type).json_schema(mode="serialization") if returns_data else None,
+            "outputSchema": output,
             "scopes": list(self.scopes),
             "private": self.private,
             "safeSample": None if self.safe_sample is None else _parts_as_data(self.safe_sample),

@@ -1,0 +1,152 @@
+import asyncio
+import contextlib
+from datetime import timedelta
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel
+
+from agenthall import Agent, ApprovalDenied, Context, Message
+from agenthall.testing import start
+from tests.authoring.skills import run
+
+
+class Claim(BaseModel):
+    payee: str
+    amount: int
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "value"),
+    [
+        (int, "42", 42),
+        (int, " 42\r\n", 42),
+        (bool, " Yes ", True),
+        (bool, "no", False),
+        (float, "1.5", 1.5),
+        (Literal["Red", "Blue"], "red", "Red"),
+        (list[int], "[1, 2]", [1, 2]),
+        (Claim, '\ufeff{"payee": "Taxi", "amount": 3.0}', {"payee": "Taxi", "amount": 3}),
+        (Claim, '```json\n{"payee": "Taxi", "amount": 3}\n```', {"payee": "Taxi", "amount": 3}),
+        (str, "007", "007"),
+    ],
+)
+def test_a_typed_question_takes_plain_text_where_it_is_unambiguous(kind, typed, value):
+    async def skill(ctx):
+        return {"got": await ctx.ask("Well?", kind)}
+
+    assert run(skill).answer(typed).result == {"got": value}
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed"), [(int, "1,234"), (int, "4.5"), (bool, "maybe"), (float, "NaN"), (Claim, "{}")]
+)
+def test_an_answer_that_does_not_fit_is_asked_again_with_the_fault(kind, typed):
+    async def skill(ctx):
+        await ctx.ask("Well?", kind)
+
+    question = run(skill).answer(typed).question
+    assert question.startswith("That answer does not fit (") and question.endswith("Well?")
+
+
+def test_except_exception_cannot_swallow_a_pause_and_ctx_refuses_afterwards():
+    reached = []
+
+    async def skill(ctx):
+        with contextlib.suppress(Exception):
+            try:
+                await ctx.ask("Well?")
+            except asyncio.CancelledError:
+                await ctx.step("sneak", reached.append, "step")
+        reached.append("after")
+
+    assert (run(skill).question, reached) == ("Well?", [])
+
+
+def test_parallel_questions_come_one_at_a_time_even_behind_a_lock():
+    async def skill(ctx):
+        lock = asyncio.Semaphore(2)
+
+        async def ask(name):
+            async with lock:
+                return await ctx.ask(f"{name}?")
+
+        return await asyncio.gather(*map(ask, "abc"))
+
+    task = run(skill)
+    while task.state == "input-required":
+        task.answer(task.question[0].upper())
+    assert task.result == ["A", "B", "C"]
+
+
+def test_an_approval_gives_its_edits_its_denial_or_its_expiry():
+    async def skill(ctx, claim: Claim) -> Claim:
+        try:
+            decision = await ctx.approve("Pay", details=claim, editable=["amount"], timeout=timedelta(days=3))
+        except ApprovalDenied as denial:
+            return Claim(payee=denial.comment, amount=0)
+        return decision.details
+
+    claim = Claim(payee="Taxi", amount=900)
+    assert run(skill, claim).approve(edits={"amount": 800}).result == Claim(payee="Taxi", amount=800)
+    assert run(skill, claim).deny("too much").result.payee == "too much"
+    task = run(skill, claim).skip(timedelta(days=2))
+    assert task.approval["details"] == {"payee": "Taxi", "amount": 900}
+    assert (task.skip(timedelta(days=1)).state, task.reason) == ("rejected", 'Nobody decided "Pay" in time.')
+
+
+def test_time_can_be_skipped_over_several_sleeps():
+    async def skill(ctx):
+        for day in range(3):
+            await ctx.sleep(timedelta(days=1))
+            await ctx.progress(f"day {day}")
+
+    task = run(skill).skip(timedelta(days=2))
+    assert (task.state, task.progress) == ("working", ["day 0", "day 1"])
+    assert task.skip(timedelta(days=1)).state == "completed"
+
+
+def test_the_skill_is_chosen_by_id_then_by_shape_then_by_asking():
+    agent = Agent("several")
+
+    @agent.skill
+    async def pay(ctx: Context, claim: Claim) -> str:
+        return f"paid {claim.amount}"
+
+    @agent.skill
+    async def add(ctx: Context, left: int, right: int = 1) -> int:
+        return left + right
+
+    @agent.skill
+    async def shout(ctx: Context, text: str) -> str:
+        return text.upper()
+
+    @agent.skill
+    async def spell(ctx: Context, text: str):
+        for letter in text:
+            yield letter + "-"
+
+    assert start(agent, "hi", skill="shout").result == "HI"
+    assert start(agent, {"payee": "Taxi", "amount": 3}).result == "paid 3"
+    assert start(agent, '{"left": 2}').result == 3
+    task = start(agent, "hi")
+    assert "shout" in task.question and "pay" not in task.question
+    assert task.answer(" Spell ").result == "h-i-"
+
+
+def test_input_that_does_not_fit_is_asked_for():
+    async def skill(ctx, claim: Claim) -> int:
+        return claim.amount
+
+    task = run(skill, {"payee": "Taxi"})
+    assert "amount: Field required" in task.question
+    assert task.answer({"payee": "Taxi", "amount": 3}).result == 3
+
+
+def test_history_settings_and_secrets_reach_the_skill():
+    async def skill(ctx):
+        return [(await ctx.history())[0].text, ctx.settings["tone"], await ctx.secret("token")]
+
+    earlier = Message(message_id="1", role="ROLE_USER", parts=[{"text": "before"}])
+    task = run(skill, history=[earlier], settings={"tone": "dry"}, secrets={"token": "t"})
+    assert task.result == ["before", "dry", "t"]
