@@ -1,5 +1,6 @@
 """Turns what skills produce into message parts, and what callers send into typed values."""
 
+import math
 from contextlib import suppress
 from enum import Enum
 from typing import Any, Literal, get_args, get_origin
@@ -41,6 +42,20 @@ def matches_mode(media_type: str, mode: str) -> bool:
 
 def read_value(message: Message, annotation: Any) -> Any:
     """The message's first data part, or else its text, as the given type. Raises `ValidationError`."""
+    value = _parse(message, annotation)
+    # pydantic reads the text "NaN" as a float, which would slip past a check such as `amount > limit`.
+    if not _is_finite(adapter_for(annotation).dump_python(value, warnings=False)):
+        raise ValidationError.from_exception_data("input", [{"type": "finite_number", "input": None}])
+    return value
+
+
+def _is_finite(value: object) -> bool:
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _parse(message: Message, annotation: Any) -> Any:
     adapter = adapter_for(annotation)
     data = next((part for part in message.parts if part.is_data), None)
     if annotation is str and message.text:

@@ -2,12 +2,11 @@
 
 import functools
 import hashlib
-import sys
 from contextlib import suppress
 from typing import Any
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from agenthall.errors import StepFailed, UnstorableResult
 
@@ -88,16 +87,22 @@ def encode_exception(error: Exception) -> str:
 def decode_exception(encoded: str) -> Exception:
     """Rebuilds it as the nearest class that is loaded, so that the same `except` clause catches it."""
     stored = msgspec.json.decode(encoded)
+    loaded = _subclasses_of(Exception)
     for module, qualname in stored["classes"]:
-        with suppress(AttributeError, KeyError, TypeError):
-            original: Any = functools.reduce(getattr, qualname.split("."), sys.modules[module])
-            if original.__name__ == "ValidationError" and module.startswith("pydantic"):
-                return original.from_exception_data(stored["text"], [])  # type: ignore[no-any-return]
+        # A class defined inside a function exists once for each call.
+        originals = tuple(cls for cls in loaded if (cls.__module__, cls.__qualname__) == (module, qualname))
+        if originals == (ValidationError,):
+            return ValidationError.from_exception_data(stored["text"], [])
+        with suppress(AttributeError, IndexError, TypeError):
             # Its own __init__ and __str__ may need objects that were not stored.
-            replayed: Any = type(original.__name__, (original,), {"__str__": lambda _: stored["text"]})
+            replayed: Any = type(originals[0].__name__, originals, {"__str__": lambda _: stored["text"]})
             error: Exception = replayed.__new__(replayed)
             error.args = tuple(stored["args"])
             for name, value in stored["attributes"].items():
                 setattr(error, name, value)
             return error
     return StepFailed(stored["text"])
+
+
+def _subclasses_of(base: type) -> set[type]:
+    return {cls for child in base.__subclasses__() for cls in (child, *_subclasses_of(child))}
