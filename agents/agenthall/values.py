@@ -104,5 +104,5 @@ def decode_exception(encoded: str) -> Exception:
     return StepFailed(stored["text"])
 
 
-def _subclasses_of(base: type) -> set[type]:
+def _subclasses_of(base: type[Exception]) -> set[type[Exception]]:
     return {cls for child in base.__subclasses__() for cls in (child, *_subclasses_of(child))}
