@@ -1,0 +1,100 @@
+"""`{% load hall %}`: the tags and filters that all pages share."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from agenthall.wire import Part
+from hall_console.web.data_tables import render_data, render_json
+from hall_console.web.markdown import render_markdown
+from hall_console.web.navigation import sidebar_for
+from hall_console.web.parts import render_parts
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+register.filter("data_table", render_data)
+register.filter("json_block", render_json)
+register.simple_tag(sidebar_for)
+
+TONES = {
+    "good": {"completed", "approved", "answered", "active", "delivered", "passed", "live"},
+    "bad": {"failed", "denied", "rejected", "revoked", "suspended"},
+    "warn": {"input required", "auth required", "pending", "escalated", "retrying", "expiring"},
+    "info": {"working", "submitted", "checking"},
+}
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("hall/icons.svg"), name)
+
+
+@register.filter
+def badge(state: str) -> SafeString:
+    """A state such as `TASK_STATE_INPUT_REQUIRED` or `approved`, in its colour."""
+    words = str(state).removeprefix("TASK_STATE_").replace("_", " ").replace("-", " ").lower()
+    tone = next((tone for tone, states in TONES.items() if words in states), "")
+    return format_html('<span class="badge {}">{}</span>', tone, words.capitalize())
+
+
+@register.filter
+def duration(span: timedelta | float | None) -> str:
+    if span is None:
+        return "–"
+    seconds = span.total_seconds() if isinstance(span, timedelta) else span
+    for unit, size, least in (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 2), ("s", 1, 10)):
+        if seconds >= size * least:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
+def _time(moment: datetime, text: str) -> SafeString:
+    full = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), full, text)
+
+
+@register.filter
+def when(moment: datetime | None, precision: str = "") -> str:
+    """`Jan 2, 14:05` in the viewer's zone; `|when:"seconds"` adds them."""
+    if not moment:
+        return "–"
+    local = timezone.localtime(moment)
+    year = "" if local.year == timezone.localtime().year else f" {local.year}"
+    return _time(moment, f"{local:%b} {local.day}{year}, {local:%H:%M}" + (f":{local:%S}" if precision else ""))
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    """`5 min ago`, or `in 3 h`."""
+    if not moment:
+        return "–"
+    seconds = (timezone.now() - moment).total_seconds()
+    if 0 <= seconds < 10:
+        return _time(moment, "just now")
+    return _time(moment, f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}")
+
+
+@register.simple_tag(name="parts")
+def event_parts(parts: Iterable[Part], tenant_slug: str, task_id: Any, event_number: int) -> SafeString:
+    """The parts that one event of a task holds."""
+    return render_parts(parts, lambda index: f"/t/{tenant_slug}/tasks/{task_id}/events/{event_number}/{index}/")
+
+
+@register.simple_block_tag
+def empty_state(content: SafeString, title: str, symbol: str = "inbox") -> SafeString:
+    """Stands in for a list with no rows. The content says what to do next."""
+    return format_html('<div class="empty">{}<h2>{}</h2>{}</div>', icon(symbol), title, content)
+
+
+@register.simple_block_tag
+def table(content: SafeString, label: str) -> SafeString:
+    """A table that scrolls sideways on a narrow screen, by keyboard too."""
+    return format_html(
+        '<div class="table" role="group" aria-label="{}" tabindex="0"><table>{}</table></div>', label, content
+    )

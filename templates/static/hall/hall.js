@@ -1,0 +1,48 @@
+// What every page shares. The content security policy allows no inline script, so markup asks through data attributes.
+
+document.cookie = `zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
+async function copy(button) {
+  const source = button.parentElement.querySelector("pre");
+  const label = button.querySelector("span");
+  getSelection().selectAllChildren(source); // without HTTPS there is no clipboard, and this is all we can do
+  await navigator.clipboard.writeText(source.textContent);
+  label.textContent = "Copied";
+  setTimeout(() => (label.textContent = "Copy"), 1500);
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(except);
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target);
+  const toggle = target.closest("[data-toggle]");
+  toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
+  const copier = target.closest("[data-copy]");
+  if (copier) copy(copier);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeMenus(null);
+  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) {
+    event.target.closest("form[data-quick-send]")?.requestSubmit();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("select")) target.closest("form[data-auto-submit]")?.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// Once a session has ended, a request for a fragment is answered with the sign-in page.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (new URL(event.detail.xhr.responseURL).pathname === "/accounts/login/") {
+    event.preventDefault();
+    location.reload();
+  }
+});
