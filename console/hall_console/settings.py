@@ -1,5 +1,6 @@
 """The platform's settings, with the apps and entry points that make the whole product."""
 
+from hall_console.web.settings import *  # noqa: F403
 from hall_platform.settings.identity import *  # noqa: F403
 from hall_platform.settings.runtime import *  # noqa: F403
 from hall_platform.settings.services import *  # noqa: F403
@@ -7,6 +8,7 @@ from hall_platform.settings.web import *  # noqa: F403
 
 INSTALLED_APPS = [
     "hall_console",
+    *WEB_APPS,  # noqa: F405
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
     "hall_agents.demo",
@@ -30,6 +32,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    *WEB_MIDDLEWARE,  # noqa: F405
     *IDENTITY_MIDDLEWARE,  # noqa: F405
 ]
 
