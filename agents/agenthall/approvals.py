@@ -1,20 +1,25 @@
 """Approvals: a person decides, and the skill learns the outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
+from typing_extensions import TypedDict
 
 from agenthall.errors import ApprovalDenied, ApprovalExpired
 from agenthall.journal import Kind, Status
+from agenthall.parts import describe_faults
 from agenthall.questions import schema_of
 from agenthall.turn import Turn
 from agenthall.values import adapter_for, to_json
 from agenthall.waits import Duration, seconds_in, wait_record
 
 T = TypeVar("T")
+
+MAX_QUORUM = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +40,8 @@ class Policy:
     confirm: bool
 
     def __post_init__(self) -> None:
-        if self.quorum < 1:
-            raise ValueError("An approval's quorum is at least 1.")
+        if not 1 <= self.quorum <= MAX_QUORUM:
+            raise ValueError(f"An approval's quorum is from 1 to {MAX_QUORUM}.")
         if (self.escalate_to is None) != (self.escalate_after is None):
             raise ValueError("Give `escalate_to` and `escalate_after` together.")
         if self.confirm and (self.group or self.escalate_to or self.quorum > 1):
@@ -48,11 +53,10 @@ async def await_decision(turn: Turn, title: str, details: T, policy: Policy) -> 
     shown = to_jsonable_python(details)
     if unknown := [name for name in policy.editable if not isinstance(shown, dict) or name not in shown]:
         raise ValueError(f"`editable` names fields that the details do not have: {', '.join(unknown)}.")
-    annotation: Any = type(details)
     request = {
         "title": title,
         "details": shown,
-        "schema": schema_of(annotation) if policy.editable else None,
+        "schema": _schema_of_edits(details, policy.editable) if policy.editable else None,
         "group": policy.group,
         "quorum": policy.quorum,
         "escalate_to": policy.escalate_to,
@@ -61,12 +65,41 @@ async def await_decision(turn: Turn, title: str, details: T, policy: Policy) -> 
         "confirm": policy.confirm,
     }
     identity = (title, details, policy.group, policy.quorum, policy.confirm)
-    record = await turn.wait(wait_record(turn, Kind.APPROVAL, title, request, policy.timeout, identity=identity))
-    if record.status == Status.EXPIRED or record.value is None:
-        raise ApprovalExpired(f'Nobody decided "{title}" in time.')
-    outcome = msgspec.json.decode(record.value)
-    if not outcome["approved"]:
-        raise ApprovalDenied(title, outcome["decided_by"], outcome["comment"])
-    if policy.editable and outcome["details"] != shown:
-        details = adapter_for(annotation).validate_json(to_json(outcome["details"]))
-    return Decision(details, outcome["decided_by"], outcome["comment"])
+    while True:
+        record = await turn.wait(wait_record(turn, Kind.APPROVAL, title, request, policy.timeout, identity=identity))
+        if record.status == Status.EXPIRED or record.value is None:
+            raise ApprovalExpired(f'Nobody decided "{title}" in time.')
+        outcome = msgspec.json.decode(record.value)
+        if not outcome["approved"]:
+            raise ApprovalDenied(title, outcome["decided_by"], outcome["comment"])
+        edits = {name: outcome["details"][name] for name in policy.editable if outcome["details"][name] != shown[name]}
+        try:
+            return Decision(_edited(details, edits) if edits else details, outcome["decided_by"], outcome["comment"])
+        except ValidationError as error:
+            # The edits fit the schema, but not the type's own validators.
+            request |= {"fault": describe_faults(error)}
+
+
+def _fields_of(details: dict[str, Any], names: Iterable[str]) -> Any:
+    """A plain dict declares no types, so each field keeps the one that its value has."""
+    typed_dict: Any = TypedDict
+    return typed_dict("Details", {name: Any if details[name] is None else type(details[name]) for name in names})
+
+
+def _schema_of_edits(details: Any, names: Sequence[str]) -> dict[str, Any]:
+    """An object that holds just the editable fields."""
+    annotation: Any = type(details)
+    whole = TypeAdapter(_fields_of(details, names)).json_schema() if isinstance(details, dict) else schema_of(annotation)
+    definitions = whole.get("$defs", {})
+    declared = definitions[whole["$ref"].rpartition("/")[2]] if "$ref" in whole else whole  # a recursive type
+    properties = {name: declared.get("properties", {}).get(name, {}) for name in names}
+    return {"type": "object", "properties": properties, "required": list(names), "$defs": definitions}
+
+
+def _edited(details: Any, edits: dict[str, Any]) -> Any:
+    """Fields that were not edited do not pass through JSON, which would mask a secret or turn a date into text."""
+    if isinstance(details, dict):
+        return details | TypeAdapter(_fields_of(details, edits)).validate_json(to_json(edits))
+    annotation: Any = type(details)
+    adapter = adapter_for(annotation)
+    return adapter.validate_python(adapter.dump_python(details, by_alias=True, round_trip=True) | edits, strict=False)
