@@ -89,7 +89,9 @@ def _fields_of(details: dict[str, Any], names: Iterable[str]) -> Any:
 def _schema_of_edits(details: Any, names: Sequence[str]) -> dict[str, Any]:
     """An object that holds just the editable fields."""
     annotation: Any = type(details)
-    whole = TypeAdapter(_fields_of(details, names)).json_schema() if isinstance(details, dict) else schema_of(annotation)
+    whole = (
+        TypeAdapter(_fields_of(details, names)).json_schema() if isinstance(details, dict) else schema_of(annotation)
+    )
     definitions = whole.get("$defs", {})
     declared = definitions[whole["$ref"].rpartition("/")[2]] if "$ref" in whole else whole  # a recursive type
     properties = {name: declared.get("properties", {}).get(name, {}) for name in names}

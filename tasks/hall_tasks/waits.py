@@ -15,8 +15,8 @@ from hall_tasks.store.rows import TaskRow
 # A paused task shows its caller the prompt of the first kind that has one.
 WAIT_KINDS: dict[str, str] = {
     Kind.QUESTION: "hall_tasks.waits.Question",
-    Kind.APPROVAL: "hall_tasks.waits.WaitKind",
-    Kind.FORM: "hall_tasks.waits.WaitKind",
+    Kind.APPROVAL: "hall_tasks.approvals.waits.PeopleDecide",
+    Kind.FORM: "hall_tasks.approvals.waits.PeopleDecide",
     Kind.TIMER: "hall_tasks.waits.WaitKind",
 }
 

@@ -61,7 +61,9 @@ class Approval(TenantOwned):
             models.Index(fields=["tenant", "created_at"], name="approval_open", condition=Q(status="open")),
             models.Index(fields=["tenant", "closed_at"], name="approval_tenant_history"),
             models.Index(fields=["closed_at"], name="approval_history"),
-            models.Index(fields=["created_at"], name="approval_unannounced", condition=Q(status="open", announced=False)),
+            models.Index(
+                fields=["created_at"], name="approval_unannounced", condition=Q(status="open", announced=False)
+            ),
             models.Index(
                 fields=["escalate_at"], name="approval_escalation", condition=Q(status="open", escalated=False)
             ),
