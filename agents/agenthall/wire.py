@@ -58,7 +58,7 @@ def format_timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
-def _from_base64(value: object) -> object:
+def from_base64(value: object) -> object:
     if not isinstance(value, str):
         return value
     unpadded = value.rstrip("=")
@@ -66,7 +66,7 @@ def _from_base64(value: object) -> object:
 
 
 Base64 = Annotated[
-    bytes, BeforeValidator(_from_base64), PlainSerializer(lambda raw: base64.b64encode(raw).decode(), when_used="json")
+    bytes, BeforeValidator(from_base64), PlainSerializer(lambda raw: base64.b64encode(raw).decode(), when_used="json")
 ]
 Timestamp = Annotated[AwareDatetime, PlainSerializer(format_timestamp, when_used="json")]
 Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00]*$")]
@@ -239,3 +239,23 @@ class CancelTaskRequest(Request):
 
 class SubscribeToTaskRequest(Request):
     id: RequiredId
+
+
+class GetTaskPushNotificationConfigRequest(Request):
+    task_id: RequiredId
+    id: Id | None = None  # 0.3 lets a caller leave it out, to mean the task's first config
+
+
+class ListTaskPushNotificationConfigsRequest(Request):
+    task_id: RequiredId
+    page_size: Count | None = None
+    page_token: str | None = None
+
+
+class DeleteTaskPushNotificationConfigRequest(Request):
+    task_id: RequiredId
+    id: RequiredId
+
+
+class GetExtendedAgentCardRequest(Request):
+    pass

@@ -14,7 +14,6 @@ _ANSWER_MODES = ["text/plain", "application/json"]
 
 
 def admit(call: Call, request: SendMessageRequest) -> Submission:
-    call.check_tenant(request)
     message = request.message
     if message.role != Role.USER:
         raise InvalidParams({"message.role": "A caller's message has the role ROLE_USER"})

@@ -1,6 +1,26 @@
 """A2A's errors, with their codes in each binding (section 5.4 of the specification)."""
 
+from collections.abc import Iterable
+
 from hall_platform.refusals import Refusal
+
+MAX_REQUEST_BYTES = 32 * 2**20
+
+
+class TooLarge(Refusal):
+    def __init__(self) -> None:
+        super().__init__(f"A request may hold at most {MAX_REQUEST_BYTES // 2**20} MiB.")
+
+
+class NoSuchAddress(Refusal):
+    def __init__(self, message: str = "No agent answers here.") -> None:
+        super().__init__(message)
+
+
+class WrongHttpMethod(Refusal):
+    def __init__(self, allowed: Iterable[str]) -> None:
+        self.allowed = ", ".join(allowed)
+        super().__init__(f"This address takes {self.allowed}.")
 
 
 class A2AError(Refusal):
@@ -8,6 +28,23 @@ class A2AError(Refusal):
     jsonrpc_code: int
     grpc_status = "FAILED_PRECONDITION"
     http_status = 400
+
+
+class ParseError(A2AError):
+    reason = "JSON_PARSE"
+    jsonrpc_code = -32700
+    grpc_status = "INVALID_ARGUMENT"
+
+
+class InvalidRequest(A2AError):
+    reason = "INVALID_REQUEST"
+    jsonrpc_code = -32600
+    grpc_status = "INVALID_ARGUMENT"
+
+
+class MethodNotFound(A2AError):
+    reason = "METHOD_NOT_FOUND"
+    jsonrpc_code = -32601
 
 
 class InvalidParams(A2AError):
@@ -50,6 +87,11 @@ class ContentTypeNotSupported(A2AError):
     reason = "CONTENT_TYPE_NOT_SUPPORTED"
     jsonrpc_code = -32005
     grpc_status = "INVALID_ARGUMENT"
+
+
+class ExtensionSupportRequired(A2AError):
+    reason = "EXTENSION_SUPPORT_REQUIRED"
+    jsonrpc_code = -32008
 
 
 class VersionNotSupported(A2AError):

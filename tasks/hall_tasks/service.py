@@ -6,18 +6,21 @@ from agenthall.wire import (
     INTERRUPTED_STATES,
     TERMINAL_STATES,
     CancelTaskRequest,
+    GetExtendedAgentCardRequest,
     GetTaskRequest,
     SendMessageConfiguration,
     SendMessageRequest,
     SubscribeToTaskRequest,
     TaskState,
 )
+from hall_agents.catalog.cards import encoded_card
 from hall_platform.batching import Batcher
-from hall_platform.refusals import Refusal
+from hall_platform.callers.authentication import Presented, challenge_for
+from hall_platform.refusals import Refusal, Unauthenticated
 from hall_tasks import lifecycle
 from hall_tasks.accepting import accept, owned_task
 from hall_tasks.admission import admit
-from hall_tasks.calls import Call, checked_id
+from hall_tasks.calls import LEGACY_VERSION, Call, checked_id
 from hall_tasks.errors import InvalidParams, UnsupportedOperation
 from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, read_snapshot
@@ -47,7 +50,7 @@ async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str
     history_length = (request.configuration or _DEFAULT_CONFIGURATION).history_length
     follower = Follower(submission.task_id)
     try:
-        accepted = await accept(submission, int(call.header("content-length") or 0))
+        accepted = await accept(submission, call.size)
         if accepted.task_id != follower.task_id:
             follower.close()
             follower = Follower(accepted.task_id)
@@ -64,7 +67,6 @@ async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str
 
 async def subscribe_to_task(call: Call, request: SubscribeToTaskRequest) -> TaskStream:
     """With `Last-Event-ID`, it resumes after that event, even if the task has ended since."""
-    call.check_tenant(request)
     last_seen = call.header("last-event-id").strip()
     if last_seen and not (last_seen.isascii() and last_seen.isdigit() and len(last_seen) < 10):
         raise InvalidParams({"Last-Event-ID": "It is not the id of an event of this task"})
@@ -76,22 +78,29 @@ async def subscribe_to_task(call: Call, request: SubscribeToTaskRequest) -> Task
             raise UnsupportedOperation("The task has ended, so it has no more events. Read it with GetTask.")
         if last_seen:
             follower.hear_of((await read_snapshot(call.wanted(wanted.id, history=False, artifacts=False))).seq)
-        return TaskStream(call, follower, snapshot, TERMINAL_STATES, None)
+        # In 0.3 a pause is a final event, on any stream.
+        pauses = call.version == LEGACY_VERSION and snapshot.state not in INTERRUPTED_STATES
+        return TaskStream(call, follower, snapshot, _SETTLED_STATES if pauses else TERMINAL_STATES, None)
     except BaseException:
         follower.close()
         raise
 
 
 async def get_task(call: Call, request: GetTaskRequest) -> str:
-    call.check_tenant(request)
     snapshot = await read_snapshot(call.wanted(request.id, history=request.history_length != 0))
     return snapshot.to_json(request.history_length)
 
 
 async def cancel_task(call: Call, request: CancelTaskRequest) -> str:
-    call.check_tenant(request)
     await _cancel((call, checked_id(request.id)))
     return (await read_snapshot(call.wanted(request.id))).to_json()
+
+
+async def get_card(call: Call, request: GetExtendedAgentCardRequest) -> str:
+    if call.principal.anonymous:
+        challenge = challenge_for(call.served.door, call.presented or Presented({}, ""))
+        raise Unauthenticated("The extended card is for callers with a credential.", challenge=challenge)
+    return (await encoded_card(call.served, extended=True, legacy=call.version == LEGACY_VERSION)).json
 
 
 def cancel_all(requests: list[tuple[Call, str]]) -> list[Refusal | None]:

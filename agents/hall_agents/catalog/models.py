@@ -1,9 +1,19 @@
+import re
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.db import models
 
 from hall_platform.tenants.models import TenantOwned, validate_slug
+
+
+def validate_host_name(name: str) -> None:
+    if not re.fullmatch(r"([a-z0-9][a-z0-9-]{0,62}\.)+[a-z][a-z0-9-]{0,62}", name):
+        raise ValidationError("Give a host name in lower case, with no scheme, port or path: expenses.example.com.")
+    if name in settings.ALLOWED_HOSTS:
+        raise ValidationError("That is the platform's own host name.")
 
 
 class Agent(TenantOwned):
@@ -12,6 +22,17 @@ class Agent(TenantOwned):
     slug = models.CharField(max_length=63, validators=[validate_slug])
     published = models.ForeignKey("AgentVersion", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     access = models.JSONField(default=dict, blank=True, help_text="The credentials that the agent accepts.")
+    serves_jsonrpc = models.BooleanField("JSON-RPC", default=True, help_text="0.3 clients need this binding.")
+    serves_http_json = models.BooleanField("HTTP+JSON", default=True)
+    serves_grpc = models.BooleanField("gRPC", default=True)
+    streaming = models.BooleanField(default=True)
+    push_notifications = models.BooleanField(default=True)
+    host_name = models.CharField(
+        max_length=253,
+        blank=True,
+        validators=[validate_host_name],
+        help_text="A name of the agent's own, such as expenses.example.com, that points at this server.",
+    )
     queue = models.CharField(
         max_length=63, default="default", validators=[validate_slug], help_text="Only this queue's workers run it."
     )
@@ -30,7 +51,20 @@ class Agent(TenantOwned):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "slug"], name="one_agent_per_address")]
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "slug"], name="one_agent_per_address"),
+            models.UniqueConstraint(
+                fields=["host_name"],
+                condition=~models.Q(host_name=""),
+                name="one_agent_per_host_name",
+                violation_error_message="Another agent has that host name.",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(serves_jsonrpc=True) | models.Q(serves_http_json=True) | models.Q(serves_grpc=True),
+                name="agent_is_reachable",
+                violation_error_message="Leave at least one binding on.",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.slug

@@ -4,6 +4,7 @@ import sys
 
 # Each is an `async def` that runs until cancelled, and has a command of the same name.
 ASYNC_ROLES = {
+    "grpc": "hall_tasks.bindings.grpc.run",
     "sweeper": "hall_tasks.sweeper.run",
 }
 

@@ -13,7 +13,7 @@ from hall_platform.callers.schemes import api_keys, certificates, jwts, oauth_to
 from hall_platform.callers.schemes.proof import Proof, Rejected
 from hall_platform.refusals import Forbidden, Unauthenticated
 
-__all__ = ["Door", "Presented", "Principal", "authenticate"]
+__all__ = ["Door", "Presented", "Principal", "authenticate", "challenge_for"]
 
 # Credentials are cache keys, so their size bounds the cache's.
 MAX_CREDENTIAL_LENGTH = 16_384
@@ -38,7 +38,7 @@ async def authenticate(door: Door, presented: Presented) -> Principal:
         if BASE_SCOPE not in principal.scopes:
             raise Forbidden(f"The token lacks the scope {BASE_SCOPE}.")
         return principal
-    raise Unauthenticated(f"{reason} {_advice(door)}".strip(), challenge=_challenge(door, presented))
+    raise Unauthenticated(f"{reason} {_advice(door)}".strip(), challenge=challenge_for(door, presented))
 
 
 async def _prove(door: Door, presented: Presented) -> Proof | Rejected:
@@ -79,7 +79,7 @@ def _advice(door: Door) -> str:
     return f"Send {' or '.join(way for way, accepted in ways.items() if accepted)}."
 
 
-def _challenge(door: Door, presented: Presented) -> str:
+def challenge_for(door: Door, presented: Presented) -> str:
     metadata = f"{settings.PUBLIC_URL}/.well-known/oauth-protected-resource{door.path}"
     error = ', error="invalid_token"' if "authorization" in presented.headers else ""
     challenges = {

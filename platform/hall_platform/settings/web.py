@@ -18,6 +18,10 @@ if not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
     raise ImproperlyConfigured(
         f"AGENTHALL_PUBLIC_URL takes an address with no path, such as https://agents.example.com, not {PUBLIC_URL!r}."
     )
+# The host and port that cards give for gRPC.
+GRPC_ADDRESS = os.environ.get("AGENTHALL_GRPC_ADDRESS", re.sub(r"https?://|:\d+$", "", PUBLIC_URL) + f":{GRPC_PORT}")
+GRPC_CERTIFICATE = os.environ.get("AGENTHALL_GRPC_CERTIFICATE", "")
+GRPC_PRIVATE_KEY = os.environ.get("AGENTHALL_GRPC_PRIVATE_KEY", "")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", urlsplit(PUBLIC_URL).hostname or ""]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 

@@ -1,33 +1,63 @@
-"""The ASGI consumer behind `/a2a/{tenant}/{agent}`. It stands outside Django's middleware, and holds no thread."""
+"""The ASGI consumers behind an agent's HTTP addresses. They stand outside Django's middleware, and hold no thread."""
 
 import re
+from collections.abc import Awaitable, Callable
 
-from agenthall.values import to_json
-from hall_agents.catalog.cards import build_card
+from django.conf import settings
+from django.http.request import split_domain_port
+
 from hall_agents.catalog.directory import find_served
-from hall_platform.refusals import Unavailable
+from hall_agents.catalog.hosts import find_served_at
 from hall_platform.tenants.models import SLUG_PATTERN
-from hall_tasks.bindings.http import JSON, Exchange, Receive, Scope, Send
-from hall_tasks.bindings.jsonrpc import respond_with_error, serve_jsonrpc
+from hall_tasks.bindings.discovery import CARD_PATHS, serve_card
+from hall_tasks.bindings.http import Exchange, Receive, Scope, Send
+from hall_tasks.bindings.jsonrpc import serve_jsonrpc
+from hall_tasks.bindings.rest import find_route, refuse, serve_rest
+from hall_tasks.errors import NoSuchAddress, WrongHttpMethod
+
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 _ADDRESS = re.compile(rf"/a2a/({SLUG_PATTERN})/({SLUG_PATTERN})(/.*)?")
 
 
 async def a2a_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
-    await Exchange(scope, receive, send).serve(_route)
+    """Serves `/a2a/{tenant}/{agent}` and what is under it."""
+    address = _ADDRESS.fullmatch(scope["path"])
+    exchange = Exchange(scope, receive, send, lambda: find_served(*(address.group(1, 2) if address else ("", ""))))
+    await exchange.serve(_route(exchange, (address and address[3]) or ""))
 
 
-async def _route(exchange: Exchange) -> None:
-    address = _ADDRESS.fullmatch(exchange.scope["path"])
+def with_agent_hosts(application: Application) -> Application:
+    """Serves A2A's paths at the root of any host name that is not the platform's own."""
+
+    async def route_by_host(scope: Scope, receive: Receive, send: Send) -> None:
+        host = split_domain_port(dict(scope["headers"]).get(b"host", b"").decode("latin-1"))[0]
+        path = scope["path"].rstrip("/")
+        if scope["type"] == "http" and host not in settings.ALLOWED_HOSTS and _is_a2a_path(path):
+            exchange = Exchange(scope, receive, send, lambda: find_served_at(host))
+            await exchange.serve(_route(exchange, path))
+        else:
+            await application(scope, receive, send)
+
+    return route_by_host
+
+
+def _is_a2a_path(path: str) -> bool:
+    return not path or path in CARD_PATHS or find_route(path) is not None
+
+
+async def _route(exchange: Exchange, path: str) -> None:
+    path = path.rstrip("/")
     try:
-        served = await find_served(address[1], address[2]) if address else None
-    except Unavailable as error:
-        await respond_with_error(exchange, "null", error)
-        return
-    route = (exchange.scope["method"], (address[3] or "").rstrip("/")) if address else None
-    if served and route == ("POST", ""):
-        await serve_jsonrpc(exchange, served)
-    elif served and route == ("GET", "/.well-known/agent-card.json"):
-        await exchange.respond(200, to_json(build_card(served)).encode(), [JSON])
-    else:
-        await exchange.respond(404, to_json({"error": {"code": 404, "message": "No agent answers here."}}).encode())
+        if not path and exchange.method == "POST":
+            await serve_jsonrpc(exchange)
+        elif path in CARD_PATHS or not path:  # people paste the agent's address into browsers and card fields
+            await serve_card(exchange)
+        elif (route := find_route(path)) is None:
+            raise NoSuchAddress
+        elif exchange.method in route.operations:
+            await serve_rest(exchange, route)
+        else:
+            raise WrongHttpMethod(route.operations)
+    except Exception as error:
+        await refuse(exchange, error)

@@ -1,52 +1,61 @@
 """What the HTTP bindings share: reading a bounded request, and answering with JSON or a stream of events."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import closing
 from typing import Any
+from urllib.parse import parse_qsl
 
+from hall_agents.catalog.directory import Served
 from hall_platform.callers.authentication import Presented
-from hall_platform.refusals import Refusal
+from hall_tasks.calls import Call, header_map, open_call
+from hall_tasks.errors import MAX_REQUEST_BYTES, NoSuchAddress, TooLarge
+from hall_tasks.streams import Frame, TaskStream
 
-MAX_REQUEST_BYTES = 32 * 2**20
-
-Scope = Mapping[str, Any]
+Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
-Headers = Iterable[tuple[bytes, bytes]]
 
-JSON = (b"content-type", b"application/json")
-_EVENT_STREAM = [
-    (b"content-type", b"text/event-stream"),
-    (b"cache-control", b"no-cache"),
-    (b"x-accel-buffering", b"no"),
-]
+JSON, A2A_JSON = "application/json", "application/a2a+json"
+_STREAM_HEADERS = {"content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no"}
 _WATCH_AFTER_SECONDS = 0.5
 
 
-class TooLarge(Refusal):
-    def __init__(self) -> None:
-        super().__init__(f"A request may hold at most {MAX_REQUEST_BYTES // 2**20} MiB.")
-
-
 class Exchange:
-    """One request and its response."""
+    """One request to an agent, and its response."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self.scope = scope
-        self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-        self.streaming = False
+    def __init__(
+        self, scope: Scope, receive: Receive, send: Send, find: Callable[[], Awaitable[Served | None]]
+    ) -> None:
+        self.method: str = scope["method"]
+        self.headers = header_map(
+            [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
+        )
+        self.query = dict(parse_qsl(scope["query_string"].decode("latin-1"))) if scope["query_string"] else {}
+        self._peer = (scope.get("client") or [""])[0]
         self._receive = receive
         self._send = send
+        self._find = find
+        self._streaming = False
         self._watcher: asyncio.TimerHandle | asyncio.Task[None] | None = None
         self._hung_up = False
 
     @property
-    def presented(self) -> Presented:
-        return Presented(self.headers, (self.scope.get("client") or [""])[0])
+    def version(self) -> str:
+        return self.headers.get("a2a-version") or self.query.get("A2A-Version", "")
 
-    async def serve(self, handler: Callable[["Exchange"], Awaitable[None]]) -> None:
+    async def served(self) -> Served:
+        served = await self._find()
+        if served is None:
+            raise NoSuchAddress
+        return served
+
+    async def open_call(self) -> Call:
+        return await open_call(await self.served(), Presented(self.headers, self._peer))
+
+    async def serve(self, handling: Awaitable[None]) -> None:
         try:
-            await handler(self)
+            await handling
         except asyncio.CancelledError:
             if not self._hung_up:
                 raise
@@ -54,7 +63,7 @@ class Exchange:
             if self._watcher:
                 self._watcher.cancel()
 
-    async def read_body(self) -> bytes:
+    async def read_body(self, call: Call) -> bytes:
         """From here on, the handler is cancelled if the client hangs up."""
         if int(self.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise TooLarge
@@ -69,27 +78,45 @@ class Exchange:
             more = message.get("more_body", False)
             if size > MAX_REQUEST_BYTES:
                 raise TooLarge
+        call.size = size
         handler = asyncio.current_task()
         assert handler
         # Most requests are over before they would need a task of their own to watch the connection.
         self._watcher = asyncio.get_running_loop().call_later(_WATCH_AFTER_SECONDS, self._watch, handler)
         return b"".join(chunks)
 
-    async def respond(self, status: int, body: bytes, headers: Headers = (JSON,)) -> None:
-        length = (b"content-length", b"%d" % len(body))
-        await self._send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
-        await self._send({"type": "http.response.body", "body": body})
+    async def respond(self, status: int, body: bytes, media_type: str, headers: dict[str, str]) -> None:
+        content = {} if status == 304 else {"content-type": media_type, "content-length": str(len(body))}
+        await self._start(status, content | headers)
+        await self._send({"type": "http.response.body", "body": b"" if self.method == "HEAD" else body})
 
-    async def send_events(self, events: list[tuple[int | None, str]], *, last: bool = False) -> None:
-        """Sends ids and JSON texts as server-sent events, or a keep-alive if there are none."""
-        if not self.streaming:
-            self.streaming = True
-            await self._send({"type": "http.response.start", "status": 200, "headers": _EVENT_STREAM})
-        text = "".join(f"data: {data}\n\n" if seq is None else f"id: {seq}\ndata: {data}\n\n" for seq, data in events)
+    async def answer(self, call: Call, text: str, media_type: str) -> None:
+        await self.respond(200, text.encode(), media_type, call.response_headers)
+
+    async def stream(self, call: Call, stream: TaskStream, encode: Callable[[Frame], str]) -> None:
+        with closing(stream):
+            async for frames in stream:
+                if not self._streaming:
+                    self._streaming = True
+                    await self._start(200, _STREAM_HEADERS | call.response_headers)
+                events = "".join(f"id: {frame.seq}\ndata: {encode(frame)}\n\n" for frame in frames)
+                await self._send_events(events or ": keep-alive\n\n", last=bool(frames) and frames[-1].final)
+
+    async def fail(self, status: int, text: str, media_type: str, headers: dict[str, str], event: str = "") -> None:
+        """Once a stream has begun, the error is its last event."""
+        if self._streaming:
+            await self._send_events((event and f"event: {event}\n") + f"data: {text}\n\n", last=True)
+        else:
+            await self.respond(status, text.encode(), media_type, headers)
+
+    async def _start(self, status: int, headers: dict[str, str]) -> None:
+        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+        await self._send({"type": "http.response.start", "status": status, "headers": encoded})
+
+    async def _send_events(self, text: str, *, last: bool) -> None:
         if not text.isascii():  # some clients take these for line ends
             text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-        body = text.encode() or b": keep-alive\n\n"
-        await self._send({"type": "http.response.body", "body": body, "more_body": not last})
+        await self._send({"type": "http.response.body", "body": text.encode(), "more_body": not last})
 
     def _watch(self, handler: asyncio.Task[Any]) -> None:
         async def cancel_on_disconnect() -> None:

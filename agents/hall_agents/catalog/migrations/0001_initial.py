@@ -5,6 +5,8 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
+import hall_agents.catalog.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -33,6 +35,25 @@ class Migration(migrations.Migration):
                 (
                     "access",
                     models.JSONField(blank=True, default=dict, help_text="The credentials that the agent accepts."),
+                ),
+                (
+                    "serves_jsonrpc",
+                    models.BooleanField(
+                        default=True, help_text="0.3 clients need this binding.", verbose_name="JSON-RPC"
+                    ),
+                ),
+                ("serves_http_json", models.BooleanField(default=True, verbose_name="HTTP+JSON")),
+                ("serves_grpc", models.BooleanField(default=True, verbose_name="gRPC")),
+                ("streaming", models.BooleanField(default=True)),
+                ("push_notifications", models.BooleanField(default=True)),
+                (
+                    "host_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="A name of the agent's own, such as expenses.example.com, that points at this server.",
+                        max_length=253,
+                        validators=[hall_agents.catalog.models.validate_host_name],
+                    ),
                 ),
                 (
                     "queue",
@@ -137,5 +158,24 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("tenant", "slug"), name="one_agent_per_address"),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("host_name", ""), _negated=True),
+                fields=("host_name",),
+                name="one_agent_per_host_name",
+                violation_error_message="Another agent has that host name.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agent",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("serves_jsonrpc", True), ("serves_http_json", True), ("serves_grpc", True), _connector="OR"
+                ),
+                name="agent_is_reachable",
+                violation_error_message="Leave at least one binding on.",
+            ),
         ),
     ]

@@ -6,18 +6,12 @@ import msgspec
 from pydantic import ValidationError
 
 from agenthall.wire import Wire
-from hall_tasks.errors import A2AError, InvalidParams
+from hall_tasks.errors import InvalidParams, ParseError
 
 W = TypeVar("W", bound=Wire)
 
 MAX_DEPTH = 100
 _TOO_DEEP = {"": f"JSON may be nested at most {MAX_DEPTH} deep"}
-
-
-class ParseError(A2AError):
-    reason = "JSON_PARSE"
-    jsonrpc_code = -32700
-    grpc_status = "INVALID_ARGUMENT"
 
 
 def parse_json(body: bytes) -> Any:

@@ -1,0 +1,28 @@
+"""Serves an agent's public card, to anyone and to any page."""
+
+from hall_agents.catalog.cards import encoded_card
+from hall_tasks.bindings.http import JSON, Exchange
+from hall_tasks.errors import WrongHttpMethod
+
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+
+_CORS = {
+    "access-control-allow-origin": "*",
+    "access-control-allow-headers": "*, authorization",
+    "access-control-expose-headers": "etag",
+}
+
+
+async def serve_card(exchange: Exchange) -> None:
+    if exchange.method == "OPTIONS":
+        await exchange.respond(200, b"", JSON, _CORS)
+        return
+    if exchange.method not in ("GET", "HEAD"):
+        raise WrongHttpMethod(["GET", "HEAD", "OPTIONS"])
+    card = await encoded_card(await exchange.served())
+    headers = _CORS | {"etag": card.etag, "cache-control": "public, max-age=60"}
+    known = exchange.headers.get("if-none-match", "")
+    if card.etag in known or known == "*":
+        await exchange.respond(304, b"", JSON, headers)
+    else:
+        await exchange.respond(200, card.json.encode(), JSON, headers)

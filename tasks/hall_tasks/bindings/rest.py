@@ -1,0 +1,63 @@
+"""The HTTP+JSON binding (section 11 of the specification)."""
+
+import re
+from typing import Any, NamedTuple
+
+from agenthall.values import to_json
+from hall_agents.catalog.cards import Binding
+from hall_tasks.bindings.faults import fault_of
+from hall_tasks.bindings.http import A2A_JSON, Exchange
+from hall_tasks.decoding import parse_json
+from hall_tasks.errors import InvalidRequest
+from hall_tasks.operations import perform
+
+_TASK = "tasks/(?P<id>[^/:]+)"
+_CONFIGS = "tasks/(?P<taskId>[^/]+)/pushNotificationConfigs"
+_PATHS = {
+    "message:send": {"POST": "SendMessage"},
+    "message:stream": {"POST": "SendStreamingMessage"},
+    _TASK: {"GET": "GetTask"},
+    "tasks": {"GET": "ListTasks"},
+    f"{_TASK}:cancel": {"POST": "CancelTask"},
+    # The proto says GET and the specification's text says POST.
+    f"{_TASK}:subscribe": {"GET": "SubscribeToTask", "POST": "SubscribeToTask"},
+    _CONFIGS: {"POST": "CreateTaskPushNotificationConfig", "GET": "ListTaskPushNotificationConfigs"},
+    f"{_CONFIGS}/(?P<id>.+)": {"GET": "GetTaskPushNotificationConfig", "DELETE": "DeleteTaskPushNotificationConfig"},
+    "extendedAgentCard": {"GET": "GetExtendedAgentCard"},
+}
+_ROUTES = [(re.compile(f"(?:/(?P<tenant>[^/]+))??/{path}"), operations) for path, operations in _PATHS.items()]
+
+
+class Route(NamedTuple):
+    operations: dict[str, str]  # by HTTP method
+    fields: dict[str, str]  # those that the path holds
+
+
+def find_route(path: str) -> Route | None:
+    for pattern, operations in _ROUTES:
+        if found := pattern.fullmatch(path):
+            return Route(operations, {name: value for name, value in found.groupdict().items() if value})
+    return None
+
+
+async def serve_rest(exchange: Exchange, route: Route) -> None:
+    try:
+        call = await exchange.open_call()
+        body = await exchange.read_body(call)
+        call.negotiate(Binding.HTTP_JSON, exchange.version)
+        fields: Any = parse_json(body) if body else {}
+        if not isinstance(fields, dict):
+            raise InvalidRequest("A request is one JSON object.")
+        outcome = await perform(call, route.operations[exchange.method], exchange.query | fields | route.fields)
+        if isinstance(outcome, str):
+            await exchange.answer(call, outcome, A2A_JSON)
+        else:
+            await exchange.stream(call, outcome, lambda frame: frame.json)
+    except Exception as error:
+        await refuse(exchange, error)
+
+
+async def refuse(exchange: Exchange, error: Exception) -> None:
+    fault = fault_of(error)
+    body = {"code": fault.http_status, "status": fault.grpc_status, "message": fault.message, "details": fault.details}
+    await exchange.fail(fault.http_status, to_json({"error": body}), A2A_JSON, fault.headers, event="error")
