@@ -13,6 +13,7 @@ INSTALLED_APPS = [
     "hall_agents.catalog",
     "hall_agents.demo",
     "hall_tasks.store",
+    "hall_tasks.webhooks",
     "hall_tasks.approvals",
     "django.contrib.admin",
     "django.contrib.auth",

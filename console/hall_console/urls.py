@@ -4,5 +4,6 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("hall_platform.urls")),
     path("", include("hall_console.protected_resources")),
+    path("", include("hall_tasks.webhooks.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -8,8 +8,8 @@ from hall_agents.catalog.cards import Capability
 from hall_tasks import listing, service
 from hall_tasks.calls import Call
 from hall_tasks.decoding import validate
-from hall_tasks.errors import PushNotificationNotSupported
 from hall_tasks.streams import TaskStream
+from hall_tasks.webhooks import configs
 
 Outcome = str | TaskStream  # the text is ProtoJSON
 
@@ -18,10 +18,6 @@ class Operation(NamedTuple):
     request_type: type[wire.Request]
     run: Callable[[Call, Any], Awaitable[Outcome]]
     needs: Capability | None = None
-
-
-async def _no_push(call: Call, request: wire.Request) -> str:
-    raise PushNotificationNotSupported("This agent does not send push notifications.")
 
 
 _STREAMING, _PUSH = Capability.STREAMING, Capability.PUSH
@@ -33,10 +29,14 @@ OPERATIONS = {
     "ListTasks": Operation(wire.ListTasksRequest, listing.list_tasks),
     "CancelTask": Operation(wire.CancelTaskRequest, service.cancel_task),
     "SubscribeToTask": Operation(wire.SubscribeToTaskRequest, service.subscribe_to_task, _STREAMING),
-    "CreateTaskPushNotificationConfig": Operation(wire.TaskPushNotificationConfig, _no_push, _PUSH),
-    "GetTaskPushNotificationConfig": Operation(wire.GetTaskPushNotificationConfigRequest, _no_push, _PUSH),
-    "ListTaskPushNotificationConfigs": Operation(wire.ListTaskPushNotificationConfigsRequest, _no_push, _PUSH),
-    "DeleteTaskPushNotificationConfig": Operation(wire.DeleteTaskPushNotificationConfigRequest, _no_push, _PUSH),
+    "CreateTaskPushNotificationConfig": Operation(wire.TaskPushNotificationConfig, configs.create_config, _PUSH),
+    "GetTaskPushNotificationConfig": Operation(wire.GetTaskPushNotificationConfigRequest, configs.get_config, _PUSH),
+    "ListTaskPushNotificationConfigs": Operation(
+        wire.ListTaskPushNotificationConfigsRequest, configs.list_configs, _PUSH
+    ),
+    "DeleteTaskPushNotificationConfig": Operation(
+        wire.DeleteTaskPushNotificationConfigRequest, configs.delete_config, _PUSH
+    ),
     "GetExtendedAgentCard": Operation(wire.GetExtendedAgentCardRequest, service.get_card, Capability.EXTENDED_CARD),
 }
 

@@ -26,6 +26,7 @@ from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, read_snapshot
 from hall_tasks.store.editing import editing
 from hall_tasks.streams import TaskStream
+from hall_tasks.webhooks import configs
 
 _SETTLED_STATES = TERMINAL_STATES | INTERRUPTED_STATES
 _ANY_STATE = frozenset(TaskState)
@@ -47,6 +48,8 @@ async def send_streaming_message(call: Call, request: SendMessageRequest) -> Tas
 
 async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str]) -> TaskStream:
     submission = admit(call, request)
+    if webhook := request.configuration and request.configuration.task_push_notification_config:
+        submission.also = [*submission.also, await configs.with_message(call, webhook, request.message.task_id)]
     history_length = (request.configuration or _DEFAULT_CONFIGURATION).history_length
     follower = Follower(submission.task_id)
     try:

@@ -6,6 +6,7 @@ import sys
 ASYNC_ROLES = {
     "grpc": "hall_tasks.bindings.grpc.run",
     "sweeper": "hall_tasks.sweeper.run",
+    "webhooks": "hall_tasks.webhooks.sender.run",
 }
 
 # Busy enough to deserve a process of their own under `up`. The others share the `background` process.

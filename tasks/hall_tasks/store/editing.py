@@ -20,7 +20,9 @@ from hall_tasks.store import sql
 from hall_tasks.store.rows import Entry, TaskRow
 
 # Functions of (edit, tasks). Each is called in the transaction, for the tasks that name it and have new events.
-OBSERVERS: dict[str, str] = {}
+OBSERVERS: dict[str, str] = {
+    "webhooks": "hall_tasks.webhooks.cursors.observe",
+}
 
 _task_rows = msgspec.json.Decoder(list[TaskRow])
 
@@ -44,6 +46,10 @@ class Edit:
             if row.journaled:
                 self._waits_unread.append(row.id)
         return rows
+
+    def is_stored(self, task: TaskRow) -> bool:
+        """False for a task that this transaction creates."""
+        return task.id in self._stored
 
     def append(
         self, task: TaskRow, kind: str, key: str, body: str, *, last: bool = False, fingerprint: str | None = None
