@@ -16,7 +16,7 @@ async def chromium():
 
 async def sign_in(page, url, username, password):
     await page.goto(f"{url}/accounts/login/")
-    await page.fill("[name=username]", username)
+    await page.fill("[name=login]", username)
     await page.fill("[name=password]", password)
     async with page.expect_navigation():
         await page.press("[name=password]", "Enter")

@@ -8,7 +8,6 @@ from asgiref.sync import async_to_sync
 from cryptography import x509
 from django.core.exceptions import ValidationError
 
-from hall_platform import outbound
 from hall_platform.audit.log import Actor, record
 from hall_platform.callers.models import Caller, CallerKind, Certificate, Issuer, IssuerClient
 from hall_platform.people.models import User
@@ -63,6 +62,8 @@ def update_issuer(actor: Actor, issuer: Issuer, **changes: object) -> None:
 
 
 def _check_key_source(issuer: Issuer) -> None:
+    from hall_platform import outbound  # slow to import, and every process loads this module
+
     try:
         async_to_sync(outbound.check_url)(issuer.jwks_url or issuer.url)
     except outbound.Refused as refusal:

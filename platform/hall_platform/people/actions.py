@@ -1,5 +1,7 @@
 """Accounts, which belong to the platform and not to any tenant."""
 
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
 from django_scopes import scopes_disabled
@@ -8,8 +10,9 @@ from hall_platform.audit.log import Actor, record
 from hall_platform.people.models import User
 from hall_platform.saving import save_changes, save_valid
 from hall_platform.tenants.access import require_operator
+from hall_platform.tenants.invitations import accept_invitation
 from hall_platform.tenants.members import keep_an_owner
-from hall_platform.tenants.models import Member
+from hall_platform.tenants.models import Invitation, Member
 
 
 def record_for(user: User, actor: Actor, action: str, **details: object) -> None:
@@ -26,13 +29,33 @@ def create_user(
 ) -> User:
     """With no password, the person signs in by single sign-on or sets one through a password reset."""
     require_operator(actor)
-    user = User(username=username, email=email.strip().lower(), is_superuser=operator, is_staff=operator)
+    user = _new_user(username, email, password, is_superuser=operator, is_staff=operator)
+    _vouch_for_email(user)
+    record(None, actor, "person.created", user, operator=operator)
+    return user
+
+
+@transaction.atomic
+def sign_up(invitation: Invitation, username: str, password: str) -> User:
+    """The address stays unverified, because whoever invited has seen the link too."""
+    user = _new_user(username, invitation.email, password)
+    accept_invitation(user, invitation)
+    return user
+
+
+def _new_user(username: str, email: str, password: str | None, **flags: bool) -> User:
+    user = User(username=username, email=email.strip().lower(), **flags)
     if password is not None:
         validate_password(password, user)
     user.set_password(password)
-    save_valid(user)
-    record(None, actor, "person.created", user, operator=operator)
-    return user
+    return save_valid(user)
+
+
+def _vouch_for_email(user: User) -> None:
+    """An earlier address must stop receiving password resets."""
+    EmailAddress.objects.filter(user=user).delete()
+    if user.email:
+        EmailAddress.objects.create(user=user, email=user.email, verified=True, primary=True)
 
 
 @transaction.atomic
@@ -42,7 +65,19 @@ def update_user(actor: Actor, user: User, **changes: object) -> None:
         with scopes_disabled():
             for member in Member.objects.filter(user=user).order_by("tenant"):
                 keep_an_owner(member)
+    if "email" in changes:
+        changes["email"] = str(changes["email"]).strip().lower()
     if "is_superuser" in changes:
         changes["is_staff"] = changes["is_superuser"]
     save_changes(user, changes, allowed=["email", "first_name", "last_name", "is_active", "is_superuser", "is_staff"])
+    if "email" in changes:
+        _vouch_for_email(user)
     record_for(user, actor, "person.changed", **changes)
+
+
+@transaction.atomic
+def remove_second_factor(actor: Actor, user: User) -> None:
+    """For someone who has lost both their authenticator and their recovery codes."""
+    require_operator(actor)
+    Authenticator.objects.filter(user=user).delete()
+    record_for(user, actor, "person.second_factor_removed")

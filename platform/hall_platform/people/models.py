@@ -1,6 +1,9 @@
 from django.contrib.auth.models import AbstractUser
+from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
 from django.db.models.functions import Lower
+
+from hall_platform.digests import DigestField
 
 
 class User(AbstractUser):
@@ -19,3 +22,9 @@ class User(AbstractUser):
                 violation_error_message="Someone already has this email address.",
             ),
         ]
+
+
+class Session(AbstractBaseSession):
+    """Unlike Django's own, a copy of this table signs nobody in."""
+
+    session_key = DigestField(max_length=64, primary_key=True)

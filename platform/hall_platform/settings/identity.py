@@ -2,6 +2,7 @@
 
 import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -34,14 +35,75 @@ IDENTITY_APPS = [
     "hall_platform.quotas",
     "hall_platform.oauth",
     "oauth2_provider",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
-IDENTITY_MIDDLEWARE: list[str] = []
-EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+IDENTITY_MIDDLEWARE = ["allauth.account.middleware.AccountMiddleware", "hall_platform.administration.across_tenants"]
 
 PASSWORD_HASHERS = [
     "django.contrib.auth.hashers.PBKDF2PasswordHasher",
     "hall_platform.oauth.hashing.ClientSecretHasher",
 ]
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+SESSION_ENGINE = "hall_platform.people.sessions"
+LOGIN_REDIRECT_URL = "/"
+PASSWORD_RESET_TIMEOUT = 3600
+# Sign-in throttling counts here, so it holds across processes and while Redis is down.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "people_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+ACCOUNT_ADAPTER = "hall_platform.people.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Agenthall] "
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(PUBLIC_URL).scheme
+# Only failures count, since a whole office may sign in from one address.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "30/m/ip,5/5m/key"}
+MFA_ADAPTER = "hall_platform.people.adapters.MfaAdapter"
+MFA_TOTP_ISSUER = "Agenthall"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+SOCIALACCOUNT_ADAPTER = "hall_platform.people.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = True
+SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+if _sso_issuer := os.environ.get("AGENTHALL_SSO_ISSUER"):
+    _sso = {
+        "provider_id": "sso",
+        "name": os.environ.get("AGENTHALL_SSO_NAME", "Single sign-on"),
+        "client_id": os.environ.get("AGENTHALL_SSO_CLIENT_ID", ""),
+        "secret": os.environ.get("AGENTHALL_SSO_CLIENT_SECRET", ""),
+        "settings": {"server_url": _sso_issuer.rstrip("/"), "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_sso]}}
+
+DEFAULT_FROM_EMAIL = os.environ.get("AGENTHALL_EMAIL_FROM", f"agenthall@{urlsplit(PUBLIC_URL).hostname}")
+EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+if _email_url := os.environ.get("AGENTHALL_EMAIL_URL"):
+    _smtp, _ports = urlsplit(_email_url), {"smtp": 587, "smtps": 465, "smtp+plain": 25}
+    if _smtp.scheme not in _ports or not _smtp.hostname:
+        raise ImproperlyConfigured("AGENTHALL_EMAIL_URL must begin with smtp://, smtps:// or smtp+plain:// and a host.")
+    EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    EMAIL_HOST, EMAIL_PORT = _smtp.hostname, _smtp.port or _ports[_smtp.scheme]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp.scheme == "smtp", _smtp.scheme == "smtps"
+    EMAIL_TIMEOUT = 10
 
 OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
 OAUTH2_PROVIDER = {
