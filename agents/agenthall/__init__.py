@@ -15,6 +15,8 @@ from agenthall.errors import (
     StepFailed,
     UnstorableResult,
 )
+from agenthall.extensions import Extension
+from agenthall.replies import Reply
 from agenthall.wire import Artifact, Message, Part
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "Artifact",
     "Context",
     "Decision",
+    "Extension",
     "Failed",
     "Message",
     "NotApproved",
@@ -32,6 +35,7 @@ __all__ = [
     "QuestionExpired",
     "Rejected",
     "ReplayMismatch",
+    "Reply",
     "StepFailed",
     "UnstorableResult",
 ]

@@ -1,13 +1,14 @@
 """An agent: a name and its skills."""
 
 import contextvars
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, overload
 
 from pydantic import BaseModel
 
 from agenthall.context import Context
 from agenthall.errors import Failed
+from agenthall.extensions import Extension
 from agenthall.journal import Assignment, Host, Journal, SkillChosen
 from agenthall.parts import matches_mode, media_type_of
 from agenthall.questions import ask_caller
@@ -20,13 +21,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class Agent:
     def __init__(
-        self, name: str, *, description: str = "", version: str = "1.0.0", settings: type[BaseModel] | None = None
+        self,
+        name: str,
+        *,
+        description: str = "",
+        version: str = "1.0.0",
+        settings: type[BaseModel] | None = None,
+        extensions: Sequence[Extension] = (),
     ) -> None:
         """`settings` is the model of what each tenant may configure; skills read it as `ctx.settings`."""
         self.name = name
         self.description = description
         self.version = version
         self.settings = settings
+        self.extensions = extensions
         self.skills: dict[str, Skill] = {}
         self._package = ""
 
@@ -51,9 +59,12 @@ class Agent:
         skills = self.skills.values()
         if not skills:
             raise ValueError(f"Agent {self.name} has no skill. Declare one with @agent.skill.")
+        public = [skill for skill in skills if not skill.private]
+        if not public:
+            raise ValueError(f"Agent {self.name} has only private skills, and its public card must list one.")
         card = {
             "name": self.name,
-            "description": self.description or next(iter(skills)).description,
+            "description": self.description or public[0].description,
             "version": self.version,
             "defaultInputModes": list(dict.fromkeys(mode for skill in skills for mode in skill.input_modes)),
             "defaultOutputModes": list(dict.fromkeys(mode for skill in skills for mode in skill.output_modes)),
@@ -63,6 +74,7 @@ class Agent:
             "card": card,
             "skills": {skill.id: skill.contract() for skill in skills},
             "settingsSchema": self.settings.model_json_schema() if self.settings else None,
+            "extensions": [extension.card_entry() for extension in self.extensions],
         }
 
     def start_turn(self, assignment: Assignment, journal: Journal, host: Host, context: contextvars.Context) -> Turn:
@@ -74,7 +86,8 @@ class Agent:
     async def _work(self, ctx: Context) -> None:
         skill_id = ctx.turn.assignment.skill_id
         if not skill_id:
-            skill_id = await self._choose_skill(ctx)
+            hidden = ctx.turn.assignment.request.get("hiddenSkills", ())
+            skill_id = await self._choose_skill(ctx, [each for each in self.skills.values() if each.id not in hidden])
             ctx.turn.host.write(SkillChosen(skill_id))
         skill = self.skills.get(skill_id)
         if skill is None:
@@ -83,13 +96,13 @@ class Agent:
         await ctx.turn.host.admit(ctx, skill, value)
         await skill.run(ctx, value)
 
-    async def _choose_skill(self, ctx: Context) -> str:
+    async def _choose_skill(self, ctx: Context, skills: list[Skill]) -> str:
         """By the shape of the input, or else by asking."""
-        able = [skill for skill in self.skills.values() if _takes_parts(skill, ctx.message)]
+        able = [skill for skill in skills if _takes_parts(skill, ctx.message)]
         by_shape = [skill for skill in able if skill.is_structured and skill.fits(ctx.message)]
         has_data = any(part.is_data for part in ctx.message.parts)
         unstructured = [] if has_data else [skill for skill in able if not skill.is_structured]
-        candidates = by_shape or unstructured or able or list(self.skills.values())
+        candidates = by_shape or unstructured or able or skills
         if len(candidates) == 1:
             return candidates[0].id
         options = "".join(f"\n- {skill.id}: {skill.description}" for skill in candidates)

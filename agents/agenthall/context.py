@@ -46,6 +46,11 @@ class Context:
             raise RuntimeError("ctx.idempotency_key exists only inside a step.")
         return key
 
+    @property
+    def extensions(self) -> frozenset[str]:
+        """The URIs of the agent's extensions that the opening message asked for."""
+        return frozenset(self.turn.assignment.request.get("extensions", ()))
+
     def accepts(self, media_type: str) -> bool:
         """Whether the caller takes output of this type."""
         modes = self.turn.assignment.request.get("acceptedOutputModes")

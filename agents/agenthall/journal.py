@@ -75,6 +75,7 @@ class Ended:
     state: TaskState
     reason: str = ""
     traceback: str = ""
+    message: dict[str, Any] | None = None  # a whole Message, in place of the reason
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from pydantic import ValidationError, create_model
 from agenthall.context import Context
 from agenthall.parts import describe_faults, encode_parts, read_value
 from agenthall.questions import ask_caller, schema_of
+from agenthall.replies import Reply
 from agenthall.values import adapter_for
 from agenthall.wire import Message
 
@@ -33,6 +34,7 @@ class Skill:
     safe_sample: Any = None  # an input with no side effect, which checks may send
     input_type: Any = field(init=False, default=None)
     output_type: Any = field(init=False, default=Any)
+    may_reply: bool = field(init=False, default=False)
     _takes_fields: bool = field(init=False, default=False)
 
     def __post_init__(self) -> None:
@@ -50,7 +52,8 @@ class Skill:
         returns = hints.get("return", Any)
         if inspect.isasyncgenfunction(function):
             returns = next(iter(typing.get_args(returns)), Any)
-        self.output_type = Any if returns is type(None) else returns
+        self.may_reply = Reply in (returns, *typing.get_args(returns))
+        self.output_type = Any if returns is type(None) or self.may_reply else returns
         self.id = self.id or function.__name__
         self.name = self.name or self.id.replace("_", " ").capitalize()
         self.description = self.description or inspect.getdoc(function) or self.name
@@ -84,6 +87,7 @@ class Skill:
             "outputSchema": output,
             "scopes": list(self.scopes),
             "private": self.private,
+            "mayReply": self.may_reply,
             "safeSample": None if self.safe_sample is None else _parts_as_data(self.safe_sample),
         }
 
@@ -115,7 +119,9 @@ class Skill:
             async with ctx.stream() as output:
                 async for chunk in running:
                     await output.write(chunk)
-        elif (result := await running) is not None:
+        elif isinstance(result := await running, Reply):
+            result.send(ctx.turn)
+        elif result is not None:
             await ctx.artifact("result", result)
 
 

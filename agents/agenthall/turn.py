@@ -56,6 +56,10 @@ class Turn:
         """Lets running steps finish, starts no other, then gives the task up."""
         self._end_after_steps(HandedOver())
 
+    def end(self, ending: Ended) -> None:
+        """Ends the task in a way that neither returning nor raising can say."""
+        self._end_after_steps(ending)
+
     def abandon(self) -> None:
         """Stops at once, and writes nothing more."""
         self.over = True

@@ -4,10 +4,11 @@ from typing import Any
 
 from agenthall.parts import matches_mode, media_type_of
 from agenthall.wire import Message, Role, SendMessageRequest
+from hall_agents.catalog.cards import visible_skills
 from hall_platform.refusals import Forbidden
 from hall_tasks.accepting import Submission
 from hall_tasks.calls import Call, checked_id
-from hall_tasks.errors import ContentTypeNotSupported, InvalidParams
+from hall_tasks.errors import ContentTypeNotSupported, ExtensionSupportRequired, InvalidParams
 
 # Any question can be answered in these, whatever the skill takes as its input.
 _ANSWER_MODES = ["text/plain", "application/json"]
@@ -18,14 +19,20 @@ def admit(call: Call, request: SendMessageRequest) -> Submission:
     if message.role != Role.USER:
         raise InvalidParams({"message.role": "A caller's message has the role ROLE_USER"})
     manifest = call.served.version.manifest
+    extensions = _check_extensions(call)
+    visible = visible_skills(manifest, extended=not call.principal.anonymous)
     if message.task_id:
         checked_id(message.task_id)
-        _check_input(message, [*manifest["card"]["defaultInputModes"], *_ANSWER_MODES])
+        _check_input(message, [mode for skill in visible for mode in skill["inputModes"]] + _ANSWER_MODES)
         return Submission(call.served, call.principal, message.to_dict())
 
-    skills = _candidate_skills(manifest, request)
+    skills = _candidate_skills(visible, request)
     _check_input(message, [mode for skill in skills for mode in skill["inputModes"]])
     kept: dict[str, Any] = {"metadata": request.metadata} if request.metadata else {}
+    if extensions:
+        kept["extensions"] = extensions
+    if len(visible) < len(manifest["skills"]):
+        kept["hiddenSkills"] = sorted(manifest["skills"].keys() - {skill["id"] for skill in visible})
     if accepted := request.configuration and request.configuration.accepted_output_modes:
         _check_output(accepted, [mode for skill in skills for mode in skill["outputModes"]])
         kept["acceptedOutputModes"] = accepted
@@ -37,8 +44,15 @@ def admit(call: Call, request: SendMessageRequest) -> Submission:
     return Submission(call.served, call.principal, message.to_dict(), skills[0]["id"] if len(skills) == 1 else "", kept)
 
 
-def _candidate_skills(manifest: dict[str, Any], request: SendMessageRequest) -> list[dict[str, Any]]:
-    skills: list[dict[str, Any]] = manifest["card"]["skills"]
+def _check_extensions(call: Call) -> list[str]:
+    active = call.extensions
+    for extension in call.served.version.manifest.get("extensions", ()):
+        if extension.get("required") and extension["uri"] not in active:
+            raise ExtensionSupportRequired(f"This agent needs the header `A2A-Extensions: {extension['uri']}`.")
+    return active
+
+
+def _candidate_skills(skills: list[dict[str, Any]], request: SendMessageRequest) -> list[dict[str, Any]]:
     skill_id = (request.message.metadata or {}).get("skillId") or (request.metadata or {}).get("skillId")
     if skill_id is None:
         return skills

@@ -87,7 +87,7 @@ def end(edit: Edit, task: TaskRow, ending: Ended) -> None:
     if ending.traceback:
         edit.append(task, EventKind.TRACEBACK, "", ending.traceback)
     reason = bodies.said(task, f"{task.id}-end", [to_json({"text": ending.reason})]) if ending.reason else None
-    _set_status(edit, task, ending.state, reason)
+    _set_status(edit, task, ending.state, _add_to_history(edit, task, ending.message) if ending.message else reason)
     for record in _open_waits(edit, task):
         _close(edit, task, record, Status.WITHDRAWN)
 
@@ -138,7 +138,8 @@ def _apply(edit: Edit, task: TaskRow, change: Change) -> None:
             if change.kind != Kind.STEP and change.status == Status.OPEN:
                 wait_kind(change.kind).opened(edit, task, change)
         case Progress():
-            body = bodies.status(TaskState.WORKING, bodies.said(task, change.key, change.parts), edit.timestamp)
+            said = bodies.said(task, change.key, change.parts) if change.parts else None
+            body = bodies.status(TaskState.WORKING, said, edit.timestamp)
             edit.append(task, EventKind.PROGRESS, change.key, body)
             task.status_at, task.status_seq = edit.now, task.last_seq
         case Paused():

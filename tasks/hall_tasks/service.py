@@ -18,14 +18,14 @@ from hall_platform.batching import Batcher
 from hall_platform.callers.authentication import Presented, challenge_for
 from hall_platform.refusals import Refusal, Unauthenticated
 from hall_tasks import lifecycle
-from hall_tasks.accepting import accept, owned_task
+from hall_tasks.accepting import Submission, accept, owned_task
 from hall_tasks.admission import admit
 from hall_tasks.calls import LEGACY_VERSION, Call, checked_id
 from hall_tasks.errors import InvalidParams, UnsupportedOperation
 from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, read_snapshot
 from hall_tasks.store.editing import editing
-from hall_tasks.streams import TaskStream
+from hall_tasks.streams import ReplyOrTask, TaskStream
 from hall_tasks.webhooks import configs
 
 _SETTLED_STATES = TERMINAL_STATES | INTERRUPTED_STATES
@@ -37,7 +37,7 @@ async def send_message(call: Call, request: SendMessageRequest) -> str:
     configuration = request.configuration or _DEFAULT_CONFIGURATION
     stream = await _send(call, request, _ANY_STATE if configuration.return_immediately else _SETTLED_STATES)
     try:
-        return f'{{"task":{await stream.outcome()}}}'
+        return await stream.outcome()
     finally:
         stream.close()
 
@@ -62,10 +62,18 @@ async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str
             snapshot = Snapshot(task.id, task.context_id, task.created_at, task.last_seq, history=[opening.body])
         else:
             snapshot = await read_snapshot(call.wanted(accepted.task_id, accepted.seq, history=history_length != 0))
-        return TaskStream(call, follower, snapshot, ends_at, history_length)
+        reader = ReplyOrTask if _may_reply(call, submission) else TaskStream
+        return reader(call, follower, snapshot, ends_at, history_length)
     except BaseException:
         follower.close()
         raise
+
+
+def _may_reply(call: Call, submission: Submission) -> bool:
+    if submission.is_follow_up or call.presented is None:  # the platform's own calls keep track of tasks
+        return False
+    skills = call.served.version.manifest["skills"]
+    return any(skill.get("mayReply") for skill in ([skills[submission.skill]] if submission.skill else skills.values()))
 
 
 async def subscribe_to_task(call: Call, request: SubscribeToTaskRequest) -> TaskStream:

@@ -4,7 +4,11 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple, Self
 
+import msgspec
+
+from agenthall.replies import reply_id
 from agenthall.values import to_json
+from agenthall.wire import TaskState
 from hall_tasks.calls import Call
 from hall_tasks.errors import TaskNotFound
 from hall_tasks.following import Follower
@@ -55,22 +59,79 @@ class TaskStream:
         return [Frame(entry.seq, update, entry is final) for entry, update in updates if update]
 
     async def outcome(self) -> str:
-        """Instead of iterating: the Task as it stands when the stream would end."""
+        """Instead of iterating: the SendMessageResponse, with the Task as it stands when the stream would end."""
         assert self._snapshot
         while not self._ended:
             for entry in await self._read():
                 self._snapshot.fold(entry.kind, entry.key, entry.body)
-        return self._snapshot.to_json(self._history_length)
+        return f'{{"task":{self._snapshot.to_json(self._history_length)}}}'
 
     async def _read(self) -> list[Entry]:
+        entries = await self._fetch()
+        for number, entry in enumerate(entries):
+            if entry.kind == EventKind.STATUS and entry.key in self._ends_at:
+                self._ended = True
+                return entries[: number + 1]
+        return entries
+
+    async def _fetch(self) -> list[Entry]:
         entries = await self._follower.read()
         if time.monotonic() > self._checked_at + _RECHECK_SECONDS:
             await self._call.recheck()
             self._checked_at = time.monotonic()
         if self._follower.gone:
             raise TaskNotFound
-        for number, entry in enumerate(entries):
-            if entry.kind == EventKind.STATUS and entry.key in self._ends_at:
-                self._ended = True
-                return entries[: number + 1]
         return entries
+
+
+class ReplyOrTask(TaskStream):
+    """For a skill that may answer with a bare Message: it shows nothing until the skill's first output decides."""
+
+    def __init__(
+        self, call: Call, follower: Follower, snapshot: Snapshot, ends_at: Collection[str], history_length: int | None
+    ) -> None:
+        super().__init__(call, follower, snapshot, ends_at, history_length)
+        self._reply_id = reply_id(snapshot.id)
+        self._reply: Frame | None = None
+        self._held: list[Entry] = []
+        # A repeated message finds the task under way, or over.
+        self._undecided = not snapshot.artifacts and snapshot.state in (TaskState.SUBMITTED, TaskState.WORKING)
+        if list(snapshot.artifacts) == [self._reply_id] and len(snapshot.history) <= 1:
+            self._answer_with(snapshot.seq, snapshot.artifacts[self._reply_id][0])
+
+    async def __anext__(self) -> list[Frame]:
+        if self._undecided:
+            await self._look_ahead()
+        if self._undecided:
+            return []
+        reply, self._reply = self._reply, None
+        return [reply] if reply else await super().__anext__()
+
+    async def outcome(self) -> str:
+        while self._undecided:
+            await self._look_ahead()
+        return self._reply.json if self._reply else await super().outcome()
+
+    async def _look_ahead(self) -> None:
+        entries = await super()._fetch()
+        self._held += entries
+        if first := next(filter(_is_output, entries), None):
+            self._undecided = False
+            if first.key == self._reply_id:
+                self._answer_with(first.seq, first.body)
+
+    async def _fetch(self) -> list[Entry]:
+        held, self._held = self._held, []
+        return held or await super()._fetch()
+
+    def _answer_with(self, seq: int, artifact_json: str) -> None:
+        artifact = msgspec.json.decode(artifact_json)
+        message = {"messageId": self._reply_id, "contextId": msgspec.Raw(self._context_id), "role": "ROLE_AGENT"}
+        message |= {name: artifact[name] for name in ("parts", "metadata") if name in artifact}
+        self._reply, self._snapshot, self._ended = Frame(seq, to_json({"message": message}), True), None, True
+
+
+def _is_output(entry: Entry) -> bool:
+    if entry.kind == EventKind.STATUS:
+        return entry.key != TaskState.WORKING
+    return entry.kind in (EventKind.ARTIFACT, EventKind.PROGRESS)

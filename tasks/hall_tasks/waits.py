@@ -48,7 +48,8 @@ class Question(WaitKind):
 
     def prompt(self, edit: Edit, task: TaskRow, record: Record) -> Prompt:
         assert record.request
-        return Prompt(msgspec.json.decode(record.request))
+        message = msgspec.json.decode(record.request)
+        return Prompt(message, TaskState(message.pop("state", TaskState.INPUT_REQUIRED)))
 
 
 @functools.cache

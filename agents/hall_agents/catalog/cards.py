@@ -13,7 +13,11 @@ from hall_agents.catalog.legacy_cards import with_legacy_fields
 
 Card = dict[str, Any]
 
-_STRUCTURED_INPUT = {"uri": STRUCTURED_INPUT, "description": "Typed questions carry a JSON Schema."}
+_STRUCTURED_INPUT = {
+    "uri": STRUCTURED_INPUT,
+    "description": "Typed questions carry a JSON Schema.",
+    "params": {"jsonschema_draft": "2020-12"},
+}
 
 
 class Binding(StrEnum):
@@ -48,7 +52,8 @@ def visible_skills(manifest: dict[str, Any], *, extended: bool) -> list[dict[str
 
 
 def extensions_of(served: Served) -> list[dict[str, Any]]:
-    return [_STRUCTURED_INPUT, *served.version.manifest.get("extensions", ())]
+    extensions = [_STRUCTURED_INPUT, *served.version.manifest.get("extensions", ())]
+    return list({extension["uri"]: extension for extension in extensions}.values())
 
 
 def routing_key(served: Served) -> str:
