@@ -10,6 +10,8 @@ x-role: &role
   environment:
     DATABASE_URL: postgresql://agenthall:${POSTGRES_PASSWORD:?set it in .env}@postgres/agenthall
     REDIS_URL: redis://valkey:6379/0
+    AGENTHALL_LISTENER_URL: http://web:8000
+    AGENTHALL_GRPC_LISTENER: grpc:8001
     AGENTHALL_TRUSTED_PROXIES: 172.28.0.2/32
   volumes:
     - data:/data

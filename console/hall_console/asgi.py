@@ -10,6 +10,7 @@ from django.urls import re_path
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
 _django = get_asgi_application()
 
+from hall_agents.catalog.gate.webhook import gate_webhook  # noqa: E402
 from hall_tasks.bindings.endpoint import a2a_endpoint, with_agent_hosts  # noqa: E402 (it needs Django's apps)
 
 
@@ -17,4 +18,6 @@ def _route(pattern: str, consumer: Any) -> Any:
     return re_path(pattern, consumer)
 
 
-application = URLRouter([_route(r"^a2a/", a2a_endpoint), _route(r"", with_agent_hosts(_django))])
+application = URLRouter(
+    [_route(r"^a2a/", a2a_endpoint), _route(r"^gate/", gate_webhook), _route(r"", with_agent_hosts(_django))]
+)

@@ -2,6 +2,7 @@
 
 from hall_console.web.settings import *  # noqa: F403
 from hall_platform.settings.identity import *  # noqa: F403
+from hall_platform.settings.publishing import *  # noqa: F403
 from hall_platform.settings.runtime import *  # noqa: F403
 from hall_platform.settings.services import *  # noqa: F403
 from hall_platform.settings.web import *  # noqa: F403
@@ -11,6 +12,7 @@ INSTALLED_APPS = [
     *WEB_APPS,  # noqa: F405
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
+    "hall_agents.signing",
     "hall_agents.demo",
     "hall_tasks.store",
     "hall_tasks.webhooks",

@@ -107,6 +107,7 @@ def _start(edit: Edit, submission: Submission) -> Accepted:
         context_id=context_id,
         conversation=conversation_of(served, principal, context_id),
         skill=submission.skill,
+        trial=served.trial,
         created_at=edit.now,
         deadline=edit.now + agent.task_timeout if agent.task_timeout else None,
         status_at=edit.now,

@@ -5,7 +5,7 @@ from typing import Any
 from agenthall.parts import matches_mode, media_type_of
 from agenthall.wire import Message, Role, SendMessageRequest
 from hall_agents.catalog.cards import visible_skills
-from hall_platform.refusals import Forbidden
+from hall_platform.refusals import Forbidden, Unavailable
 from hall_tasks.accepting import Submission
 from hall_tasks.calls import Call, checked_id
 from hall_tasks.errors import ContentTypeNotSupported, ExtensionSupportRequired, InvalidParams
@@ -26,6 +26,8 @@ def admit(call: Call, request: SendMessageRequest) -> Submission:
         _check_input(message, [mode for skill in visible for mode in skill["inputModes"]] + _ANSWER_MODES)
         return Submission(call.served, call.principal, message.to_dict())
 
+    if call.served.agent.halted and not call.served.trial:
+        raise Unavailable("This agent takes no new tasks until its owner has repaired it.", retry_after=60)
     skills = _candidate_skills(visible, request)
     _check_input(message, [mode for skill in skills for mode in skill["inputModes"]])
     kept: dict[str, Any] = {"metadata": request.metadata} if request.metadata else {}

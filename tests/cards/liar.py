@@ -72,7 +72,7 @@ class Liar:
         if self.edit_card:
             self.edit_card(card)
         key = ec.generate_private_key(ec.SECP256R1()) if self.lie == "signs with another key" else SIGNING_KEY
-        card = jws.sign(card, key, kid="k", jku=f"{self.url}/jwks.json")
+        card = jws.sign(card, {"k": key}, jku=f"{self.url}/jwks.json")
         return card | {"version": "2"} if self.lie == "changes its card after signing" else card
 
     async def serve_card(self, request):

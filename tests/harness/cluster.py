@@ -10,6 +10,8 @@ from hall_platform.embedded.servers import start_server
 from tests.harness.installation import Installation, free_port, status_of
 from tests.harness.services import scratch, start_services
 
+GATE_ROLES = ["grpc", "webhooks"]
+
 
 class Cluster(Installation):
     """`with Cluster(web=2, worker=2, agents=[FILE], env={…}) as cluster:`
@@ -40,9 +42,18 @@ class Cluster(Installation):
                 self.add(role, wait=False)
         prepare = self._child("prepare", "prepare", "--demo", *self.agents)
         prepare.start()
-        self._await(self.data.migrated.exists, prepare)
-        self.data.migrated.unlink()
-        self._await(lambda: prepare.exit_code == 0, prepare, *self.children.values())
+        # The gate tests all that a card declares, so the roles that were not asked for run until it is done.
+        missing = [f"--role={role}" for role in GATE_ROLES if not self.roles.get(role)]
+        stand_ins = [self._child("stand-ins", "background", *missing)] if missing else []
+        try:
+            for child in stand_ins:
+                child.start()
+            self._await(self.data.migrated.exists, prepare)
+            self.data.migrated.unlink()
+            self._await(lambda: prepare.exit_code == 0, prepare, *stand_ins, *self.children.values())
+        finally:
+            for child in stand_ins:
+                child.stop()
         for name in self.urls:
             self._await_web(name)
         return self

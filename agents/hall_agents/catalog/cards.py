@@ -8,8 +8,10 @@ from django.conf import settings
 
 from agenthall.questions import STRUCTURED_INPUT
 from agenthall.values import digest_of_text, to_json
+from hall_agents.catalog.additions import with_additions
 from hall_agents.catalog.directory import Served
 from hall_agents.catalog.legacy_cards import with_legacy_fields
+from hall_agents.signing.cards import signed
 
 Card = dict[str, Any]
 
@@ -71,7 +73,7 @@ def build_card(served: Served, *, extended: bool = False) -> Card:
         requirements = door.policy.requirements(needed) if needed else []
         skills.append(skill | {"securityRequirements": requirements} if requirements else skill)
     capabilities: Card = {capability.value: True for capability in Capability if offers(served, capability)}
-    return {
+    card = {
         **manifest["card"],
         "supportedInterfaces": _interfaces(served),
         "capabilities": capabilities | {"extensions": extensions_of(served)},
@@ -80,12 +82,13 @@ def build_card(served: Served, *, extended: bool = False) -> Card:
         "skills": skills,
         **door.policy.card_fields(door.tenant_slug, door.agent_slug, scopes),
     }
+    return with_additions(served, card)
 
 
 def _interfaces(served: Served) -> list[Card]:
     url, grpc_address = settings.PUBLIC_URL + served.path, settings.GRPC_ADDRESS
     # A version on trial answers at an address of its own, while the host name stays with the published one.
-    if served.agent.host_name and served.door.agent_slug == served.agent.slug:
+    if served.agent.host_name and not served.trial:
         public = urlsplit(settings.PUBLIC_URL)
         url = f"{public.scheme}://{served.agent.host_name}{f':{public.port}' if public.port else ''}"
         grpc_address = f"{served.agent.host_name}:{grpc_address.rpartition(':')[2]}"
@@ -113,7 +116,7 @@ async def encoded_card(served: Served, *, extended: bool = False, legacy: bool =
     key = (id(served), extended, legacy)
     if key not in _encoded:
         card = build_card(served, extended=extended)
-        text = to_json(with_legacy_fields(card) if legacy else card)
+        text = to_json(await signed(served.door, with_legacy_fields(card) if legacy else card))
         if len(_encoded) >= _MAX_ENCODED:
             _encoded.clear()
         _encoded[key] = served, EncodedCard(text, f'"{digest_of_text(text)}"')

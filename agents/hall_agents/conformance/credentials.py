@@ -54,6 +54,14 @@ class Keyring:
             name: secret for name, slot in self.slots.items() if slot and (secret := token if slot.prefix else api_key)
         }
 
+    def lookalikes(self) -> list[list[str]]:
+        """Groups the schemes that look the same in a request, such as the flows of one OAuth2 server."""
+        groups: dict[object, list[str]] = {}
+        for name, slot in self.slots.items():
+            is_alone = all(schemes == {name} for schemes in self.alternatives if name in schemes)
+            groups.setdefault(slot if slot and is_alone else name, []).append(name)
+        return list(groups.values())
+
     def best(self) -> Envelope | None:
         """Credentials that satisfy the card, if the verifier has any."""
         return next(filter(None, map(self.good, self.slots)), None)

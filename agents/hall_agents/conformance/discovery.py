@@ -5,13 +5,12 @@ import json
 from copy import deepcopy
 from urllib.parse import urlsplit
 
-import aiohttp
 from a2a.client.card_resolver import parse_agent_card
 from a2a.types import AgentCard, AgentInterface
 
 from hall_agents.conformance.dialects import Json
 from hall_agents.conformance.lines import UNREADABLE
-from hall_agents.conformance.network import Network, read_body
+from hall_agents.conformance.network import UNREACHABLE, Network, read_body
 
 WELL_KNOWN = "/.well-known/agent-card.json"
 MAX_CARD_BYTES = 2**20
@@ -34,7 +33,7 @@ async def fetch_card(url: str, network: Network, headers: dict[str, str], timeou
                 return candidate, await _fetch(candidate, network, headers)
         except TimeoutError as error:
             raise NoCard(f"{candidate} gave no answer in {timeout:g} s") from error
-        except (aiohttp.ClientError, OSError) as error:
+        except UNREACHABLE as error:
             raise NoCard(f"{candidate}: {error}") from error
         except UNREADABLE as error:
             faults.append(f"{candidate}: {error}")
@@ -44,7 +43,7 @@ async def fetch_card(url: str, network: Network, headers: dict[str, str], timeou
 async def _fetch(url: str, network: Network, headers: dict[str, str]) -> Json:
     # The credentials go along only if the card is not served without them.
     for sent in ({}, headers):
-        async with network.request("GET", url, headers=sent) as response:
+        async with network.request("GET", url, sent) as response:
             if response.status == 200:
                 return dict(json.loads(await read_body(response, MAX_CARD_BYTES)))
         if response.status not in (401, 403):

@@ -3,21 +3,22 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-import aiohttp
 import grpc
 from a2a.types import AgentInterface, StreamResponse
 from a2a.utils.grpc_status import status_from_call
 from google.protobuf import json_format, message_factory
 from google.rpc.error_details_pb2 import ErrorInfo
+from yarl import URL
 
 from hall_agents.conformance import events
 from hall_agents.conformance.dialects import GET_CARD, GET_PUSH, STREAM, Json, dialect_of
-from hall_agents.conformance.network import MAX_ANSWER_BYTES, Network, read_body, read_documents
+from hall_agents.conformance.network import MAX_ANSWER_BYTES, UNREACHABLE, Network, read_body, read_documents
 
 NOT_FOUND, UNSUPPORTED, NO_PUSH = "TASK_NOT_FOUND", "UNSUPPORTED_OPERATION", "PUSH_NOTIFICATION_NOT_SUPPORTED"
 WRONG_VERSION, NEEDS_EXTENSION = "VERSION_NOT_SUPPORTED", "EXTENSION_SUPPORT_REQUIRED"
@@ -96,11 +97,11 @@ class Line:
             answer.error, answer.detail = failure.error, failure.detail
         except TimeoutError:
             answer.error, answer.detail = TIMED_OUT, f"waited {self.timeout:g} s"
-        except (aiohttp.ClientError, OSError, *UNREADABLE) as error:
+        except (*UNREACHABLE, *UNREADABLE) as error:
             answer.error, answer.detail = BROKEN, str(error) or type(error).__name__
         return answer
 
-    async def close(self) -> None:
+    def close(self) -> None:
         """Only gRPC holds a connection of its own."""
 
     def _exchange(
@@ -114,9 +115,11 @@ class Line:
 
 class _HttpLine(Line):
     async def _send(self, verb: str, url: str, body: Any, envelope: Envelope, answer: Answer) -> AsyncGenerator[Any]:
-        options = {"json": body, "headers": envelope.headers, "params": envelope.query}
-        async with self.network.request(verb, url, **options) as response:
-            answer.content_type = response.content_type
+        target = str(URL(url).update_query(envelope.query))
+        headers = {"Content-Type": "application/json", **envelope.headers}
+        content = None if body is None else json.dumps(body).encode()
+        async with self.network.request(verb, target, headers, content) as response:
+            answer.content_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
             if response.status < 300:
                 async for document in read_documents(response):
                     self._raise_for(document, response.status)
@@ -125,7 +128,7 @@ class _HttpLine(Line):
             text = (await read_body(response)).decode(errors="replace")
             if response.status in (401, 403):
                 raise _Failure(REFUSED, f"HTTP {response.status}")
-            if "json" in response.content_type:
+            if "json" in answer.content_type:
                 self._raise_for(json.loads(text), response.status)
             raise _Failure(BROKEN, f"HTTP {response.status}: {text[:120]}")
 
@@ -170,35 +173,43 @@ class RestLine(_HttpLine):
 
 
 class GrpcLine(Line):
-    _channel: asyncio.Task[grpc.aio.Channel] | None = None
+    """On threads, because grpc.aio wants one event loop to a process and each gate has its own."""
 
-    async def close(self) -> None:
-        if self._channel and self._channel.done() and not self._channel.cancelled() and not self._channel.exception():
-            await self._channel.result().close()
+    def __init__(self, interface: AgentInterface, network: Network, timeout: float) -> None:
+        super().__init__(interface, network, timeout)
+        self._channel: grpc.Channel | None = None
+        self._opening = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(100)
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+        self._threads.shutdown(wait=False)
 
     async def _exchange(
         self, operation: str, params: Json, tenant: str, envelope: Envelope, answer: Answer
     ) -> AsyncGenerator[Json]:
-        self._channel = self._channel or asyncio.create_task(self.network.open_channel(self.interface.url))
+        async with self._opening:
+            self._channel = self._channel or await self.network.open_channel(self.interface.url)
         method = self.dialect.service.methods_by_name[self.dialect.name(operation)]
         request_type, result_type = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
         request = json_format.ParseDict(self._request(operation, params, tenant), request_type())
         # On the wire, a single result is a stream of one.
-        call: Any = (await asyncio.shield(self._channel)).unary_stream(
+        call: Any = self._channel.unary_stream(
             f"/{self.dialect.service.full_name}/{method.name}", request_type.SerializeToString, result_type.FromString
         )(request, metadata=tuple((name.lower(), value) for name, value in envelope.headers.items()))
-        size = 0
+        loop, size = asyncio.get_running_loop(), 0
         try:
-            async for result in call:
+            while (result := await loop.run_in_executor(self._threads, next, call, None)) is not None:
                 if (size := size + 1 + result.ByteSize()) > MAX_ANSWER_BYTES:
                     raise ValueError("the stream is too large")
                 yield json_format.MessageToDict(result)
-        except grpc.aio.AioRpcError as error:
+        except grpc.RpcError as error:
             raise _Failure(self._reason(error), f"{error.code().name}: {error.details()}") from error
         finally:
             call.cancel()
 
-    def _reason(self, error: grpc.aio.AioRpcError) -> str:
+    def _reason(self, error: grpc.RpcError) -> str:
         if error.code() in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
             return REFUSED
         status, info = status_from_call(error), ErrorInfo()

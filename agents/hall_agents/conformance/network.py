@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 import aiohttp
 import grpc
 
 from hall_agents.conformance.addresses import Reach, host_and_port, reach_of
+from hall_platform.outbound import OutboundError
+from hall_platform.outbound.client import StreamedReply
 
 MAX_ANSWER_BYTES = 8 * 2**20
+UNREACHABLE = (aiohttp.ClientError, OSError, OutboundError)
 
 
 class Network:
@@ -32,7 +36,7 @@ class Network:
             encrypted = reach_of(url) == Reach.WORLD or host_and_port(url)[1] in (None, 443)
         return grpc.ssl_channel_credentials() if encrypted else None
 
-    async def open_channel(self, url: str) -> grpc.aio.Channel:
+    async def open_channel(self, url: str) -> grpc.Channel:
         host, port = host_and_port(url)
         address, port = await self.locate_grpc(host, port or (80 if url.startswith("http:") else 443))
         target = f"dns:///[{address}]:{port}" if ":" in address else f"dns:///{address}:{port}"
@@ -43,27 +47,31 @@ class Network:
             ("grpc.max_receive_message_length", MAX_ANSWER_BYTES),
         ]
         if credentials := self.grpc_credentials(url):
-            return grpc.aio.secure_channel(target, credentials, options)
-        return grpc.aio.insecure_channel(target, options)
+            return grpc.secure_channel(target, credentials, options)
+        return grpc.insecure_channel(target, options)
 
-    def request(self, verb: str, url: str, **options: Any) -> Any:
-        return self.session.request(verb, self.locate(url), allow_redirects=False, **options)
+    @asynccontextmanager
+    async def request(
+        self, verb: str, url: str, headers: Mapping[str, str], body: bytes | None = None
+    ) -> AsyncIterator[StreamedReply]:
+        async with self.session.request(verb, self.locate(url), headers=headers, data=body, allow_redirects=False) as r:
+            yield StreamedReply(r.status, r.headers, r.content.iter_any())
 
 
-async def _chunks(response: aiohttp.ClientResponse, limit: int) -> AsyncIterator[bytes]:
+async def _chunks(response: StreamedReply, limit: int) -> AsyncIterator[bytes]:
     size = 0
-    async for chunk in response.content.iter_any():
+    async for chunk in response.chunks:
         size += len(chunk)
         if size > limit:
             raise ValueError(f"the answer is larger than {limit // 2**20} MiB")
         yield chunk
 
 
-async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_ANSWER_BYTES) -> bytes:
+async def read_body(response: StreamedReply, limit: int = MAX_ANSWER_BYTES) -> bytes:
     return b"".join([chunk async for chunk in _chunks(response, limit)])
 
 
-async def read_documents(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
+async def read_documents(response: StreamedReply) -> AsyncIterator[Any]:
     """The JSON of each server-sent event or, if the body is not made of events, of the whole body.
 
     The body decides and not its content type, so that a wrong type is one finding and not a run of them.

@@ -59,6 +59,7 @@ CHECKS = {
     "extended-card.on": (Level.MUST, "3.1.11"),
     "extended-card.off": (Level.MUST, "3.3.4"),
     "extended-card.authentication": (Level.MUST, "13.3"),
+    "version.matches-code": (Level.MUST, "8.1"),  # only the gate can see the code
 }
 
 
@@ -90,6 +91,12 @@ class Report(BaseModel):
     @property
     def passed(self) -> bool:
         return not self.failures
+
+    @property
+    def reasons(self) -> str:
+        """The first failure of each check, as sentences. Empty if it passed."""
+        first = {finding.check: finding for finding in reversed(self.failures)}
+        return " ".join(f"{str(finding).rstrip('.')}." for finding in reversed(first.values()))
 
     @property
     def summary(self) -> str:

@@ -88,7 +88,8 @@ class _Run:
         try:
             await self._check_interfaces(subjects)
         finally:
-            await asyncio.gather(*(subject.line.close() for subject in subjects))
+            for subject in subjects:
+                subject.line.close()
 
     def _obstacle(self, interface: AgentInterface) -> str | None:
         if interface.protocol_binding not in LINES or not interface.protocol_version.startswith(("1.", "0.3")):
@@ -122,8 +123,9 @@ class _Run:
 
     async def _check_admitted(self, subject: Subject, sample: Sample | None) -> None:
         receiver = self.options.receiver
-        if receiver and reach_of(receiver.url("")) == Reach.MACHINE != reach_of(self.network.locate(self.card_url)):
-            receiver = None  # another machine's loopback is not ours
+        agent_url = self.network.locate(self.card_url)
+        if receiver and reach_of(agent_url) != Reach.MACHINE and is_internal(receiver.url(""), seen_from=agent_url):
+            receiver = None
         await asyncio.gather(
             interfaces.check_version(subject),
             interfaces.check_undeclared(subject),

@@ -1,8 +1,9 @@
 """Signs and verifies cards: a detached JWS over the card's RFC 8785 form. Needs no database."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from itertools import product
 from typing import Any
 
 import jwt
@@ -53,11 +54,11 @@ def _payloads(card: Card) -> Iterator[bytes]:
         yield rfc8785.dumps(json.loads(json.dumps(form), parse_int=float))
 
 
-def sign(card: Card, key: ec.EllipticCurvePrivateKey, *, kid: str, jku: str) -> Card:
-    """The SDKs drop 0.3's fields before they verify, so a card that has such fields gets a second signature."""
+def sign(card: Card, keys: Mapping[str, ec.EllipticCurvePrivateKey], *, jku: str) -> Card:
+    """The SDKs drop 0.3's fields before they verify, so each key signs a card that has such fields twice."""
     card = without_empty_values(card)
     signatures = []
-    for payload in dict.fromkeys(_payloads(card)):
+    for payload, (kid, key) in product(dict.fromkeys(_payloads(card)), keys.items()):
         token = _signer.encode(payload, key, ALGORITHM, headers={"typ": "JOSE", "kid": kid, "jku": jku})
         protected, _, signature = token.split(".")
         signatures.append({"protected": protected, "signature": signature})

@@ -19,8 +19,12 @@ async def serve_card(exchange: Exchange) -> None:
         return
     if exchange.method not in ("GET", "HEAD"):
         raise WrongHttpMethod(["GET", "HEAD", "OPTIONS"])
-    card = await encoded_card(await exchange.served())
-    headers = _CORS | {"etag": card.etag, "cache-control": "public, max-age=60"}
+    served = await exchange.served()
+    if served.agent.card_needs_credential:
+        await exchange.open_call()
+    card = await encoded_card(served)
+    audience = "private" if served.agent.card_needs_credential else "public"
+    headers = _CORS | {"etag": card.etag, "cache-control": f"{audience}, max-age=60"}
     known = exchange.headers.get("if-none-match", "")
     if card.etag in known or known == "*":
         await exchange.respond(304, b"", JSON, headers)

@@ -16,6 +16,7 @@ from agenthall.wire import (
     TaskPushNotificationConfig,
 )
 from hall_agents.catalog.cards import Capability
+from hall_agents.catalog.listener import exemption_for
 from hall_platform import outbound
 from hall_platform.database import in_database
 from hall_platform.encryption import encrypt
@@ -83,7 +84,7 @@ async def _checked(call: Call, config: TaskPushNotificationConfig) -> Target:
     try:
         if "@" in parse(config.url).raw_authority:
             raise InvalidParams({"url": "Put the user name and password in `authentication`, which is kept encrypted"})
-        await outbound.check_url(config.url)
+        await outbound.check_url(config.url, exempt=exemption_for(config.url) if call.served.trial else ())
     except outbound.Refused as refusal:
         raise InvalidParams({"url": str(refusal)}) from None
     # Clients send their config with every message, so one with no id is known by its URL.

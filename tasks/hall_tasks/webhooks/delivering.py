@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from hall_agents.catalog.listener import exemption_for
 from hall_platform import outbound
 from hall_platform.encryption import decrypt
 from hall_platform.refusals import Refusal
@@ -71,6 +72,7 @@ class Delivery:
                 body=body,
                 timeout=TIMEOUT_SECONDS,
                 max_bytes=2**16,
+                exempt=exemption_for(hook.url) if hook.trial else (),
             ) as reply:
                 tried.status, retry_after = reply.status, reply.headers.get("Retry-After", "")
                 with suppress(outbound.OutboundError):  # it is read only so that the connection can be used again

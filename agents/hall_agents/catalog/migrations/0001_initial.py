@@ -102,6 +102,25 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("approval_group", models.CharField(blank=True, help_text="Who approves those skills.", max_length=63)),
+                (
+                    "provider_name",
+                    models.CharField(blank=True, help_text="The organization that the card names.", max_length=200),
+                ),
+                ("provider_url", models.URLField(blank=True, help_text="That organization's website.")),
+                (
+                    "card_needs_credential",
+                    models.BooleanField(default=False, help_text="Only the agent's callers may read its card."),
+                ),
+                (
+                    "halted",
+                    models.TextField(blank=True, editable=False, help_text="Why the agent takes no new tasks, if so."),
+                ),
+                (
+                    "drift",
+                    models.TextField(
+                        blank=True, editable=False, help_text="What the last recheck found wrong, if anything."
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "tenant",
@@ -127,6 +146,31 @@ class Migration(migrations.Migration):
                 ("manifest", models.JSONField(help_text="The part of the card that comes from the agent itself.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("verified", "Verified"),
+                            ("published", "Published"),
+                            ("retired", "Retired"),
+                        ],
+                        default="draft",
+                        editable=False,
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "report",
+                    models.JSONField(blank=True, editable=False, help_text="What the gate last found.", null=True),
+                ),
+                ("checked_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
+                    "checked_code",
+                    models.CharField(blank=True, editable=False, help_text="The code that last passed.", max_length=64),
+                ),
+                ("recheck_at", models.DateTimeField(blank=True, db_index=True, editable=False, null=True)),
+                ("published_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
                     "agent",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="catalog.agent"
@@ -139,25 +183,89 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "card version",
+            },
         ),
         migrations.AddField(
             model_name="agent",
             name="published",
             field=models.ForeignKey(
                 blank=True,
+                editable=False,
                 null=True,
                 on_delete=django.db.models.deletion.SET_NULL,
                 related_name="+",
                 to="catalog.agentversion",
             ),
         ),
+        migrations.CreateModel(
+            name="Trial",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("address", models.CharField(max_length=63, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.agentversion",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="TrialDelivery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("hook", models.CharField(max_length=32)),
+                ("authorization", models.BinaryField()),
+                ("body", models.BinaryField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="catalog.trial"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddConstraint(
             model_name="agentversion",
             constraint=models.UniqueConstraint(fields=("agent", "number"), name="version_number_is_unambiguous"),
         ),
         migrations.AddConstraint(
+            model_name="agentversion",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "published")), fields=("agent",), name="one_published_version"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="agent",
-            constraint=models.UniqueConstraint(fields=("tenant", "slug"), name="one_agent_per_address"),
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "slug"),
+                name="one_agent_per_address",
+                violation_error_message="An agent with this name already exists.",
+            ),
         ),
         migrations.AddConstraint(
             model_name="agent",

@@ -11,7 +11,11 @@ _NO_CREDENTIAL = "the verifier has no credential for it"
 
 
 async def check_auth(subject: Subject, sample: Sample | None) -> None:
-    schemes = [check(subject, name) for name in subject.keyring.slots for check in (_good, _bad, _misplaced)]
+    schemes = [
+        check(subject, names[0], f"the scheme {' or '.join(names)}")
+        for names in subject.keyring.lookalikes()
+        for check in (_good, _bad, _misplaced)
+    ]
     await asyncio.gather(_missing(subject, sample), *schemes)
 
 
@@ -27,8 +31,7 @@ async def _missing(subject: Subject, sample: Sample | None) -> None:
     _expect_refusals(subject, "auth.missing", "that a credential is required", answers)
 
 
-async def _good(subject: Subject, scheme: str) -> None:
-    declared = f"the scheme {scheme}"
+async def _good(subject: Subject, scheme: str, declared: str) -> None:
     if not (envelope := _sendable(subject, subject.keyring.good(scheme))):
         subject.notes.untested("auth.good", declared, _NO_CREDENTIAL)
     elif (answer := await subject.knock(envelope)).served or answer.error == REFUSED:
@@ -37,8 +40,7 @@ async def _good(subject: Subject, scheme: str) -> None:
         subject.notes.untested("auth.good", declared, answer)
 
 
-async def _bad(subject: Subject, scheme: str) -> None:
-    declared = f"the scheme {scheme}"
+async def _bad(subject: Subject, scheme: str, declared: str) -> None:
     if not subject.keyring.required:
         return
     if envelope := _sendable(subject, subject.keyring.bad(scheme)):
@@ -47,17 +49,17 @@ async def _bad(subject: Subject, scheme: str) -> None:
         subject.notes.untested("auth.bad", declared, "the verifier cannot present this kind of credential here")
 
 
-async def _misplaced(subject: Subject, scheme: str) -> None:
+async def _misplaced(subject: Subject, scheme: str, declared: str) -> None:
     if not subject.keyring.required:
         return
     tries = {slot: sent for slot, sent in subject.keyring.misplaced(scheme).items() if _sendable(subject, sent)}
     if not tries:
         reason = "no other place to try" if subject.keyring.good(scheme) else _NO_CREDENTIAL
-        subject.notes.untested("auth.misplaced", f"the scheme {scheme}", reason)
+        subject.notes.untested("auth.misplaced", declared, reason)
         return
     answers = await asyncio.gather(*map(subject.knock, tries.values()))
     named = {f"the credential in {slot}": answer for slot, answer in zip(tries, answers, strict=True)}
-    _expect_refusals(subject, "auth.misplaced", f"the scheme {scheme}, in {subject.keyring.slots[scheme]}", named)
+    _expect_refusals(subject, "auth.misplaced", f"{declared}, in {subject.keyring.slots[scheme]}", named)
 
 
 def _sendable(subject: Subject, envelope: Envelope | None) -> Envelope | None:

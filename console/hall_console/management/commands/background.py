@@ -1,7 +1,17 @@
-from hall_console.launch.roles import LIGHT_ROLES
+from typing import Any
+
+from django.core.management import CommandParser
+
+from hall_console.launch.roles import ASYNC_ROLES, LIGHT_ROLES
 from hall_console.launch.serving import AsyncRoleCommand
 
 
 class Command(AsyncRoleCommand):
-    help = f"Runs the light roles ({', '.join(LIGHT_ROLES)}) in one process."
-    roles = LIGHT_ROLES
+    help = f"Runs several roles in one process; by default the light ones ({', '.join(LIGHT_ROLES)})."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--role", action="append", choices=list(ASYNC_ROLES))
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.roles = options["role"] or LIGHT_ROLES
+        super().handle()

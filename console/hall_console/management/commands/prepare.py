@@ -1,20 +1,20 @@
 import socket
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django_scopes import scope
+from yarl import URL
 
 from hall_agents.catalog.installed import BrokenAgent, installed_agents, load_agents
-from hall_agents.catalog.publishing import publish_installed
+from hall_agents.catalog.upkeep import publish_at_start
 from hall_console.launch import cast
 from hall_console.launch.welcome import welcome
 from hall_platform.embedded.datadir import DataDir
-from hall_platform.tenants.models import Tenant
 from hall_tasks.readiness import workers_alive
 
 
@@ -40,14 +40,14 @@ class Command(BaseCommand):
         cast.seed([cast.DEFAULT, *demo_teams])
         data.migrated.touch()  # `up` starts the roles, which publishing needs, and then takes this away
 
-        while data.migrated.exists() or not (_listening(settings.PORT) and workers_alive()):
+        listeners = [URL(settings.LISTENER_URL), URL(f"//{settings.GRPC_LISTENER}")]
+        while data.migrated.exists() or not (all(map(_listening, listeners)) and workers_alive()):
             time.sleep(0.1)
-        for slug, name in wanted:
-            tenant = Tenant.objects.get(slug=slug)
-            with scope(tenant=tenant):
-                publish_installed(None, tenant, name)
+        refused = publish_at_start(wanted)
         data.starting.unlink(missing_ok=True)
-        self.stdout.write(welcome(wanted))
+        self.stdout.write(welcome([pair for pair in wanted if pair not in refused]))
+        for (slug, name), why in refused.items():
+            self.stderr.write(f"{slug}/{name} takes no new tasks. {why}")
 
     def _migrate(self) -> None:
         executor = MigrationExecutor(connection)
@@ -56,6 +56,7 @@ class Command(BaseCommand):
             call_command("migrate", verbosity=0, interactive=False)
 
 
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((settings.LISTEN_HOST, port)) == 0
+def _listening(address: URL) -> bool:
+    with suppress(OSError), socket.create_connection((address.host, address.port or 80), timeout=5):
+        return True
+    return False
