@@ -15,6 +15,7 @@ INSTALLED_APPS = [
     "hall_agents.signing",
     "hall_agents.demo",
     "hall_tasks.store",
+    "hall_tasks.usage",
     "hall_tasks.webhooks",
     "hall_tasks.approvals",
     "django.contrib.admin",

@@ -8,6 +8,7 @@ from agenthall.wire import Request
 from hall_agents.catalog.cards import Binding, Capability, extensions_of, offers, routing_key, serves
 from hall_agents.catalog.directory import Served
 from hall_platform.callers.authentication import Presented, Principal, authenticate
+from hall_platform.quotas.traffic import count_request
 from hall_platform.refusals import Unavailable
 from hall_tasks.errors import (
     InvalidParams,
@@ -84,7 +85,10 @@ class Call:
 
 
 async def open_call(served: Served, presented: Presented) -> Call:
-    return Call(served, await authenticate(served.door, presented), presented)
+    principal = await authenticate(served.door, presented)
+    if not served.trial:
+        await count_request(served.door.tenant_id, principal)
+    return Call(served, principal, presented)
 
 
 def header_map(pairs: list[tuple[str, str]]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A2A's task operations, free of any binding. Results are ProtoJSON text."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import ExitStack
 
 from agenthall.wire import (
     INTERRUPTED_STATES,
@@ -16,9 +17,10 @@ from agenthall.wire import (
 from hall_agents.catalog.cards import encoded_card
 from hall_platform.batching import Batcher
 from hall_platform.callers.authentication import Presented, challenge_for
+from hall_platform.quotas.traffic import open_stream
 from hall_platform.refusals import Refusal, Unauthenticated
 from hall_tasks import lifecycle
-from hall_tasks.accepting import Submission, accept, owned_task
+from hall_tasks.accepting import Submission, owned_task
 from hall_tasks.admission import admit
 from hall_tasks.calls import LEGACY_VERSION, Call, checked_id
 from hall_tasks.errors import InvalidParams, UnsupportedOperation
@@ -26,6 +28,7 @@ from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, read_snapshot
 from hall_tasks.store.editing import editing
 from hall_tasks.streams import ReplyOrTask, TaskStream
+from hall_tasks.usage.room import accept_within_quota
 from hall_tasks.webhooks import configs
 
 _SETTLED_STATES = TERMINAL_STATES | INTERRUPTED_STATES
@@ -43,7 +46,16 @@ async def send_message(call: Call, request: SendMessageRequest) -> str:
 
 
 async def send_streaming_message(call: Call, request: SendMessageRequest) -> TaskStream:
-    return await _send(call, request, _SETTLED_STATES)
+    return await _within_stream_quota(call, lambda: _send(call, request, _SETTLED_STATES))
+
+
+async def _within_stream_quota(call: Call, start: Callable[[], Awaitable[TaskStream]]) -> TaskStream:
+    with ExitStack() as place:
+        if not call.served.trial:
+            place.enter_context(await open_stream(call.served.door.tenant_id, call.principal))
+        stream = await start()
+        stream.held = place.pop_all()
+        return stream
 
 
 async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str]) -> TaskStream:
@@ -53,7 +65,7 @@ async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str
     history_length = (request.configuration or _DEFAULT_CONFIGURATION).history_length
     follower = Follower(submission.task_id)
     try:
-        accepted = await accept(submission, call.size)
+        accepted = await accept_within_quota(submission, call.size)
         if accepted.task_id != follower.task_id:
             follower.close()
             follower = Follower(accepted.task_id)
@@ -77,6 +89,10 @@ def _may_reply(call: Call, submission: Submission) -> bool:
 
 
 async def subscribe_to_task(call: Call, request: SubscribeToTaskRequest) -> TaskStream:
+    return await _within_stream_quota(call, lambda: _subscribe(call, request))
+
+
+async def _subscribe(call: Call, request: SubscribeToTaskRequest) -> TaskStream:
     """With `Last-Event-ID`, it resumes after that event, even if the task has ended since."""
     last_seen = call.header("last-event-id").strip()
     if last_seen and not (last_seen.isascii() and last_seen.isdigit() and len(last_seen) < 10):

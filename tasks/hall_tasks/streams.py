@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 import msgspec
@@ -39,10 +40,13 @@ class TaskStream:
         self._history_length = history_length
         self._ended = snapshot.state in ends_at
         self._checked_at = time.monotonic()
+        self.held: ExitStack | None = None  # released on closing
         follower.seq = snapshot.seq
 
     def close(self) -> None:
         self._follower.close()
+        if self.held:
+            self.held.close()
 
     def __aiter__(self) -> Self:
         return self

@@ -30,6 +30,7 @@ DUTIES = {
     "hall_tasks.sweeper.enforce_deadlines": 1.0,
     "hall_tasks.sweeper.nudge_for_suspects": 2.0,
     "hall_agents.catalog.upkeep.recheck_versions": 5.0,
+    "hall_tasks.usage.rollup.roll_up_when_due": 2.0,
 }
 
 _BATCH = 500

@@ -43,6 +43,10 @@ class TenantAdmin(WritingAdmin):
             return tenant
         return tenant, {"Invitation link": invitations.invite(actor, tenant, owner_email, Role.OWNER)[1]}
 
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        # Without Django's transaction around it: the suspension must be committed before the rows go.
+        return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined]
+
     @admin.action(description="Export")
     def export(self, request: Any, tenants: Any) -> FileResponse:
         if len(tenants) != 1:

@@ -21,6 +21,8 @@ from hall_platform.tenants.access import Permission, acting
 from hall_platform.tenants.actions import set_suspended
 from hall_platform.tenants.models import Member, Tenant
 
+# Sent with `tenant` once it is suspended, to stop whatever still writes its rows.
+closing_tenant = Signal()
 # Sent with `tenant`, inside the deletion's transaction, for rows that no foreign key leads to.
 deleting_tenant = Signal()
 
@@ -76,6 +78,7 @@ def _export_rows(archive: ZipFile, rows: models.QuerySet[Any], fields: list[str]
 def delete_tenant(actor: Actor, tenant: Tenant) -> None:
     """Removes the tenant with its rows and files. If it fails midway, the tenant is left suspended: run it again."""
     set_suspended(actor, tenant, True)  # only an operator gets past this
+    closing_tenant.send(Tenant, tenant=tenant)
     for name in _files_under(f"tenants/{tenant.pk}"):
         default_storage.delete(name)
     with transaction.atomic(), scopes_disabled():

@@ -16,6 +16,10 @@ from hall_platform.tenants.models import Tenant, TenantOwned
 
 _STATES = [(state.value, state.name.replace("_", " ").capitalize()) for state in list(TaskState)[1:]]
 
+PAUSED = Q(queued_at=None, lease_until=None) & ~Q(state__in=sorted(map(str, TERMINAL_STATES)))
+# Every task that has not ended, in three parts that each have a small index.
+OPEN = Q(queued_at__isnull=False) | Q(lease_until__isnull=False) | PAUSED
+
 
 class Task(TenantOwned):
     id = models.UUIDField(primary_key=True)  # version 7, so ordered by time
@@ -57,6 +61,7 @@ class Task(TenantOwned):
             models.Index(fields=["conversation", "id"], name="task_by_conversation"),
             models.Index(fields=["agent", "queued_at"], name="task_queued", condition=Q(queued_at__isnull=False)),
             models.Index(fields=["lease_until"], name="task_leased", condition=Q(lease_until__isnull=False)),
+            models.Index(fields=["tenant"], name="task_paused", condition=PAUSED),
             models.Index(fields=["deadline"], name="task_deadline", condition=Q(deadline__isnull=False)),
             models.Index(fields=["losses"], name="task_suspect", condition=Q(losses__gte=2, queued_at__isnull=False)),
         ]

@@ -207,6 +207,24 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="task",
             index=models.Index(
+                condition=models.Q(
+                    ("lease_until", None),
+                    ("queued_at", None),
+                    models.Q(
+                        (
+                            "state__in",
+                            ["TASK_STATE_CANCELED", "TASK_STATE_COMPLETED", "TASK_STATE_FAILED", "TASK_STATE_REJECTED"],
+                        ),
+                        _negated=True,
+                    ),
+                ),
+                fields=["tenant"],
+                name="task_paused",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(
                 condition=models.Q(("deadline__isnull", False)), fields=["deadline"], name="task_deadline"
             ),
         ),
