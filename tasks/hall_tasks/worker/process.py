@@ -3,9 +3,11 @@
 import gc
 import os
 import threading
+import warnings
 from collections.abc import Collection
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from hall_agents.catalog.installed import installed_agents
 from hall_tasks import broker
@@ -33,7 +35,7 @@ def run_worker(queues: Collection[str]) -> None:
         threading.Thread(target=announce_worker, daemon=True).start()
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's settings stand
-    os.environ.setdefault("C_FORCE_ROOT", "1")
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, where pickle is the danger; jobs are JSON
     # Celery has no asyncio pool. A job only claims, which is quick, so it runs in the consumer's own thread.
     worker = app.Worker(
         pool="solo",
