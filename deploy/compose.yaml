@@ -40,9 +40,13 @@ services:
     deploy: { replicas: 2 }
     stop_grace_period: 40s # longer than AGENTHALL_WORKER_GRACE_SECONDS
 
-  background:
+  sweeper:
     <<: *role
-    command: [background]
+    command: [sweeper]
+
+  webhooks:
+    <<: *role
+    command: [webhooks]
 
   grpc:
     <<: *role
@@ -51,7 +55,7 @@ services:
   proxy:
     image: nginx:1.28
     restart: unless-stopped
-    ports: ["443:443"]
+    ports: ["443:443", "8001:8001"]
     volumes:
       - ./nginx/site.conf:/etc/nginx/conf.d/default.conf:ro
       - ./nginx/proxy.conf:/etc/nginx/agenthall-proxy.conf:ro

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import resource
 import sys
+from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -11,13 +13,14 @@ from django.db import OperationalError
 
 from hall_platform.variables import tidy_variables
 
-# These make the environment that the settings are read from, or need none, so they run without loading the apps.
-STANDALONE = {"up", "backup", "restore", "new"}
+# These make the environment that the settings are read from, so they run without loading the apps.
+STANDALONE = {"up", "backup", "restore"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
     tidy_variables()
+    _allow_many_sockets()
     shared = argparse.ArgumentParser("agenthall", add_help=False, allow_abbrev=False)
     shared.add_argument("--data-dir")
     options, arguments = shared.parse_known_args()
@@ -34,3 +37,10 @@ def main() -> None:
         sys.exit(str(error))
     except OperationalError as error:
         sys.exit(f"The database failed ({error}). Is `agenthall up` running on this --data-dir, or DATABASE_URL right?")
+
+
+def _allow_many_sockets() -> None:
+    """Each open stream and each model call takes one, and the usual limit is 1024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 65536 if hard == resource.RLIM_INFINITY else hard), hard))

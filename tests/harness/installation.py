@@ -110,7 +110,7 @@ class Installation:
                 assert not child.exit_code, f"{child.name} ended:\n{self.log(child.name)}"
             return check()
 
-        wait_until(done, 200)
+        wait_until(done, 150)
 
 
 class Up(Installation):

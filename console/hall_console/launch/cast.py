@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 from django.db import transaction
-from django_scopes import scope
 
-from hall_platform.audit.log import record
+from hall_platform.callers.actions import create_caller
 from hall_platform.callers.keys import issue_key
-from hall_platform.callers.models import Caller
 from hall_platform.embedded.datadir import DataDir, read_json, write_json
+from hall_platform.people.actions import create_user
 from hall_platform.people.models import User
-from hall_platform.tenants.models import ApproverGroup, Member, Role, Tenant
+from hall_platform.tenants.actions import create_tenant
+from hall_platform.tenants.members import add_member, create_group
+from hall_platform.tenants.models import Role, Tenant
 
 OPERATOR = "admin"
 
@@ -45,11 +46,9 @@ def seed(teams: list[Team]) -> None:
     users, keys = stored.get("users", {}), stored.get("api_keys", {})
     for team in teams:
         if not Tenant.objects.filter(slug=team.slug).exists():
-            tenant = Tenant.objects.create(slug=team.slug, name=team.slug.title())
-            record(tenant.pk, None, "tenant.create", tenant)
-            with scope(tenant=tenant):
-                users |= _add_people(tenant, team)
-                keys |= _add_callers(tenant, team)
+            tenant = create_tenant(None, team.slug, team.slug.title())
+            users |= _add_people(tenant, team)
+            keys |= _add_callers(tenant, team)
     # Before the commit: a crash between the two must not leave accounts whose passwords nobody has.
     write_json(path, {"url": settings.PUBLIC_URL, "users": users, "api_keys": keys})
 
@@ -58,17 +57,15 @@ def _add_people(tenant: Tenant, team: Team) -> dict[str, str]:
     # Whoever has one of these names already is a stranger, and gets no place in the tenant.
     taken = set(User.objects.filter(username__in=team.people).values_list("username", flat=True))
     passwords = {name: secrets.token_hex(12) for name in team.people if name not in taken}
+    members = {}
     for name, password in passwords.items():
-        user = User.objects.create_user(
-            name, password=password, is_staff=name == OPERATOR, is_superuser=name == OPERATOR
-        )
-        Member.objects.create(tenant=tenant, user=user, role=team.people[name])
-    for name, usernames in team.groups.items():
-        group = ApproverGroup.objects.create(tenant=tenant, name=name)
-        group.members.set(Member.objects.filter(user__username__in=usernames))
+        user = create_user(None, name, password=password, operator=name == OPERATOR)
+        members[name] = add_member(None, tenant, user, team.people[name])
+    for group, names in team.groups.items():
+        create_group(None, tenant, group, [members[name] for name in names if name in members])
     return passwords
 
 
 def _add_callers(tenant: Tenant, team: Team) -> dict[str, str]:
-    callers = [Caller.objects.create(tenant=tenant, name=name, all_agents=True) for name in team.callers]
+    callers = [create_caller(None, tenant, name, all_agents=True) for name in team.callers]
     return {f"{tenant.slug}/{caller.name}": issue_key(None, caller) for caller in callers}

@@ -7,22 +7,27 @@ from collections.abc import Callable
 
 from django.core.management import CommandError
 
-from hall_console.launch.roles import HEAVY_ROLES, agenthall
+from hall_console.launch.roles import agenthall
 from hall_console.launch.supervisor import Supervisor
 from hall_platform.embedded.child import Child
 from hall_platform.embedded.servers import Postgres, Valkey
+from hall_platform.variables import number
 
 
 class StartFailed(Exception):
     """The `prepare` process has already said why."""
 
 
-def require_free(port: int, use: str) -> None:
-    try:
-        socket.create_server((os.environ.get("AGENTHALL_HOST", "127.0.0.1"), port)).close()
-    except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno).lower() if isinstance(error, OSError) and error.errno else "not a port"
-        raise CommandError(f"Cannot use port {port} for {use} ({cause}): choose another with --port.") from None
+def require_free_ports(http_port: int) -> None:
+    host = os.environ.get("AGENTHALL_HOST", "127.0.0.1")
+    for use, port in (("HTTP", http_port), ("gRPC", number("AGENTHALL_GRPC_PORT", http_port + 1))):
+        if not 0 < port < 65536:
+            raise CommandError(f"There is no port {port} for {use}: choose a --port from 1 to 65534.")
+        try:
+            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        except OSError as error:
+            cause = error.strerror and error.strerror.partition(" (")[0].lower()
+            raise CommandError(f"Cannot use port {port} on {host} for {use} ({cause}): give another --port.") from None
 
 
 def start_servers(supervisor: Supervisor) -> None:
@@ -45,7 +50,7 @@ def start_roles(supervisor: Supervisor, prepare: Child, server: str) -> None:
         data.starting.touch()
         supervisor.remove_roles()
         supervisor.add_role(Child("web", agenthall("web", "--server", server)))
-        for role in ("worker", "background", *HEAVY_ROLES):
+        for role in ("worker", "background"):
             supervisor.add_role(Child(role, agenthall(role)))
         data.migrated.unlink()  # lets `prepare` go on to publish
         _await(lambda: not data.starting.exists(), prepare, supervisor.servers + supervisor.roles)

@@ -9,10 +9,6 @@ ASYNC_ROLES = {
     "webhooks": "hall_tasks.webhooks.sender.run",
 }
 
-# Busy enough to deserve a process of their own under `up`. The others share the `background` process.
-HEAVY_ROLES = [role for role in ASYNC_ROLES if role in {"grpc"}]
-LIGHT_ROLES = [role for role in ASYNC_ROLES if role not in HEAVY_ROLES]
-
 
 def agenthall(*arguments: str) -> list[str]:
     # -P: a file in the current folder must not stand in for a module of the same name.

@@ -3,10 +3,8 @@
 import asyncio
 import gc
 import os
-import resource
 import signal
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import uvloop
@@ -20,10 +18,6 @@ def settle() -> None:
     """Call it once the code is imported."""
     if not os.environ.get("AGENTHALL_SECRET_KEY"):
         raise CommandError("Set AGENTHALL_SECRET_KEY, or give the --data-dir of an `agenthall up`.")
-    # Every open stream is a socket, and the usual limit is 1024.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 65536 if hard == resource.RLIM_INFINITY else hard), hard))
     # Spares each full collection a walk over every module and class.
     gc.collect()
     gc.freeze()

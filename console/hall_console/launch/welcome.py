@@ -6,6 +6,7 @@ import uuid
 
 from django.conf import settings
 
+from hall_agents.catalog.installed import installed_agents
 from hall_platform.embedded.datadir import DataDir, read_json
 
 
@@ -28,7 +29,9 @@ def welcome(published: list[tuple[str, str]]) -> str:
 
 
 def _curl(tenant: str, agent: str, key: str) -> str:
-    message = {"messageId": uuid.uuid4().hex[:8], "role": "ROLE_USER", "parts": [{"text": "hello"}]}
+    skill = installed_agents()[agent].manifest()["card"]["skills"][0]
+    text = skill["examples"][0] if skill.get("examples") else "hello"
+    message = {"messageId": uuid.uuid4().hex[:8], "role": "ROLE_USER", "parts": [{"text": text}]}
     body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
     headers = [f"X-API-Key: {key}", "A2A-Version: 1.0", "Content-Type: application/json"]
     options = [word for header in headers for word in ("-H", header)]

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from redis import RedisError
 from yarl import URL
 
 from hall_agents.catalog.installed import BrokenAgent, installed_agents, load_agents
@@ -15,6 +16,7 @@ from hall_agents.catalog.upkeep import publish_at_start
 from hall_console.launch import cast
 from hall_console.launch.welcome import welcome
 from hall_platform.embedded.datadir import DataDir
+from hall_tasks.broker import redis_client
 from hall_tasks.readiness import workers_alive
 
 
@@ -36,6 +38,10 @@ class Command(BaseCommand):
         demo_teams = cast.DEMO if demo else []
         wanted += [(team.slug, name) for team in demo_teams for name in cast.DEMO_AGENTS]
 
+        try:
+            redis_client().ping()
+        except RedisError as error:
+            sys.exit(f"Cannot use Redis ({error}): check REDIS_URL, or unset it to use the embedded server.")
         self._migrate()
         cast.seed([cast.DEFAULT, *demo_teams])
         data.migrated.touch()  # `up` starts the roles, which publishing needs, and then takes this away
@@ -44,8 +50,9 @@ class Command(BaseCommand):
         while data.migrated.exists() or not (all(map(_listening, listeners)) and workers_alive()):
             time.sleep(0.1)
         refused = publish_at_start(wanted)
+        greeting = welcome([pair for pair in wanted if pair not in refused])
         data.starting.unlink(missing_ok=True)
-        self.stdout.write(welcome([pair for pair in wanted if pair not in refused]))
+        self.stdout.write(greeting)
         for (slug, name), why in refused.items():
             self.stderr.write(f"{slug}/{name} takes no new tasks. {why}")
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from hall_console.launch.environment import generate_secrets, locate, shared_environment
-from hall_console.launch.launcher import StartFailed, require_free, start_roles, start_servers
+from hall_console.launch.launcher import StartFailed, require_free_ports, start_roles, start_servers
 from hall_console.launch.roles import agenthall
 from hall_console.launch.supervisor import Supervisor
 from hall_platform.embedded.child import Child
@@ -43,8 +43,7 @@ class Command(BaseCommand):
             shared_environment(data, port, sources),
             Supervisor(data) as supervisor,
         ):
-            require_free(port, "HTTP")
-            require_free(number("AGENTHALL_GRPC_PORT", port + 1), "gRPC, on --port + 1")
+            require_free_ports(port)
             generate_secrets(data)
             start_servers(supervisor)
             prepare = Child("prepare", agenthall("prepare", *sources, *["--demo"] * demo))
