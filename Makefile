@@ -33,7 +33,7 @@ constraints: $(FETCHED_UV)
 		--all-extras --group dev pyproject.toml --output-file constraints.txt
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)
-	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e .
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[langgraph,models]'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)

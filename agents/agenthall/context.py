@@ -11,6 +11,7 @@ from agenthall.outputs import Output
 from agenthall.parts import encode_parts, matches_mode
 from agenthall.questions import ask_caller, ask_people
 from agenthall.steps import Step
+from agenthall.tools import McpServer, Tool, ToolResult, call_tool, list_tools
 from agenthall.turn import Turn
 from agenthall.values import digest_of_text
 from agenthall.waits import Duration, seconds_in, wait_record
@@ -140,6 +141,14 @@ class Context:
         """Waits until people approve. Raises `ApprovalDenied` or `ApprovalExpired` otherwise."""
         policy = Policy(group, quorum, timeout, escalate_to, escalate_after, editable, confirm)
         return await await_decision(self.turn, title, details, policy)
+
+    async def tools(self, server: McpServer) -> list[Tool]:
+        """The tools of an MCP server, without those that its rules deny."""
+        return await list_tools(self, server)
+
+    async def tool(self, server: McpServer, name: str, arguments: object = None) -> ToolResult:
+        """Runs a tool at most once, after the approval that its rule asks for."""
+        return await call_tool(self, server, name, arguments)
 
     async def sleep(self, duration: Duration) -> None:
         """Waits without holding a worker, across restarts."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from agenthall.wire import Message, TaskState
@@ -135,4 +136,10 @@ class Host(Protocol):
 
     async def history(self, limit: int) -> list[Message]: ...
 
+    async def recall(self, name: str) -> str | None:
+        """The value of a record of this name, from the conversation's last completed task that has one."""
+
     async def secret(self, name: str) -> str: ...
+
+    async def http_client(self, httpx: ModuleType, **options: Any) -> Any:
+        """An `AsyncClient` of that library, for addresses that a tenant may have chosen."""

@@ -15,8 +15,11 @@ _HOLD_SECONDS = 0.25
 class Output:
     """One artifact being written."""
 
-    def __init__(self, turn: Turn, name: str, description: str | None, metadata: dict[str, Any] | None) -> None:
-        self.artifact_id = turn.next_key(f"artifact:{name}")
+    def __init__(
+        self, turn: Turn, name: str, description: str | None, metadata: dict[str, Any] | None, artifact_id: str = ""
+    ) -> None:
+        """With the id of an earlier output, this one replaces it."""
+        self.artifact_id = artifact_id or turn.next_key(f"artifact:{name}")
         self._turn = turn
         self._step_key = turn.branch().step_key
         about = {"name": name, "description": description, "metadata": metadata}
@@ -32,12 +35,10 @@ class Output:
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._turn.before_ending.discard(self._flush)
-        if self._timer:
-            self._timer.cancel()
         if error is None:
             self.finish([])
         else:
-            self._flush()
+            self.leave()
 
     async def write(self, chunk: object) -> None:
         """Adds text, data, bytes or a `Part` to the artifact."""
@@ -51,7 +52,13 @@ class Output:
             self._flush_if_idle(-1)
         await self._turn.host.keep_pace()
 
+    def leave(self) -> None:
+        """Stores what was written, without marking the artifact as complete."""
+        self._stop_timer()
+        self._flush()
+
     def finish(self, parts: list[str]) -> None:
+        self._stop_timer()
         self._turn.branch()
         self._add(parts)
         if self._sent == len(self._parts):
@@ -80,6 +87,10 @@ class Output:
             stored.parts = list(parts)
         self._sent, stored.complete = end, last
         self._turn.host.write(Chunk(self.artifact_id, {} if append else self._about, parts, append, last))
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
 
     def _flush(self) -> None:
         if not self._turn.over:

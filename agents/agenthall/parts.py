@@ -26,6 +26,12 @@ def encode_parts(value: object) -> list[str]:
     return [to_json({"data": to_jsonable_python(value), "mediaType": "application/json"})]
 
 
+def text_of(message: Message) -> str:
+    """Its text and its data, as a model can read them."""
+    texts = (to_json(part.data) if part.is_data else part.text for part in message.parts)
+    return "\n".join(filter(None, texts))
+
+
 def media_type_of(part: Part) -> str:
     if part.media_type:
         return part.media_type.partition(";")[0].strip().lower()

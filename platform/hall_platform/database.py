@@ -56,6 +56,15 @@ async def in_database(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
 
 
+async def patiently(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Runs ORM code for a turn. An outage delays the skill, and never fails it."""
+    while True:
+        try:
+            return await in_database(work, *args, **kwargs)
+        except Unavailable:
+            await asyncio.sleep(0.5)
+
+
 @contextmanager
 def own_connection() -> Iterator[None]:
     """For a thread that does nothing but hot statements: it keeps one tuned connection, replaced after an outage."""

@@ -1,5 +1,6 @@
 """Checking a value against a JSON Schema."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+# References let a short schema ask for work without end.
+_MAX_CHECKS = 200_000
 _MESSAGES = {
     "minimum": "Enter {} or more.",
     "maximum": "Enter {} or less.",
@@ -43,7 +46,20 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[
         yield jsonschema.ValidationError("does not match")
 
 
-_Validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+def _bounded_validator() -> Any:
+    checks = itertools.count()
+
+    def counted(keyword: Any) -> Any:
+        def check(*arguments: Any) -> Any:
+            if next(checks) > _MAX_CHECKS:
+                raise RecursionError
+            return keyword(*arguments)
+
+        return check
+
+    base = jsonschema.Draft202012Validator
+    keywords = {name: counted(keyword) for name, keyword in {**base.VALIDATORS, "pattern": _pattern}.items()}
+    return jsonschema.validators.extend(base, keywords)  # type: ignore[no-untyped-call]
 
 
 def find_faults(schema: dict[str, Any], value: Any) -> list[Fault]:
@@ -53,9 +69,13 @@ def find_faults(schema: dict[str, Any], value: Any) -> list[Fault]:
     except (ValueError, RecursionError):
         return [Fault((), "This holds something that JSON cannot, such as half a character or an endless number.")]
     # An empty registry, because the default one fetches whatever address a `$ref` names.
-    validator = _Validator(schema, registry=Registry(), format_checker=jsonschema.Draft202012Validator.FORMAT_CHECKER)
+    validator = _bounded_validator()(
+        schema, registry=Registry(), format_checker=jsonschema.Draft202012Validator.FORMAT_CHECKER
+    )
     try:
         errors = [best_match([error]) for error in validator.iter_errors(value)]
+    except RecursionError:
+        return [Fault((), "This takes too long to check against the schema.")]
     except Unresolvable as error:
         return [Fault((), f"The schema refers to {error.ref}, which it does not hold.")]
     return [Fault(tuple(error.absolute_path), _describe(error)) for error in errors]

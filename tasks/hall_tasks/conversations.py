@@ -1,8 +1,8 @@
-"""The earlier messages of a conversation, for `ctx.history`."""
+"""What the earlier tasks of a conversation left behind."""
 
 from django_scopes import scope
 
-from agenthall.wire import MAX_PARTS, Message, Part, Role, Task
+from agenthall.wire import MAX_PARTS, Message, Part, Role, Task, TaskState
 from hall_tasks.snapshots import Snapshot, Wanted, read_snapshots
 from hall_tasks.store import models
 from hall_tasks.store.rows import TaskRow
@@ -15,6 +15,13 @@ def earlier_messages(task: TaskRow, limit: int) -> list[Message]:
     snapshots = read_snapshots([Wanted(str(task_id), task.agent_id, task.caller_id) for task_id in reversed(ids)])
     messages = [message for each in snapshots if isinstance(each, Snapshot) for message in _messages_of(each)]
     return messages[-limit:]
+
+
+def earlier_record(task: TaskRow, name: str) -> str | None:
+    with scope(tenant=task.tenant_id):
+        earlier = models.Task.objects.filter(conversation=task.conversation, state=TaskState.COMPLETED)
+        records = models.JournalRecord.objects.filter(task__in=earlier, name=name)
+        return records.order_by("-task_id").values_list("value", flat=True).first()
 
 
 def _messages_of(snapshot: Snapshot) -> list[Message]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from types import ModuleType
 from typing import Any
 
 from agenthall.agent import Agent
@@ -136,6 +137,12 @@ class MemoryHost:
 
     async def history(self, limit: int) -> list[Message]:
         return list(self.earlier[-limit:])
+
+    async def recall(self, name: str) -> str | None:
+        return None
+
+    async def http_client(self, httpx: ModuleType, **options: Any) -> Any:
+        return httpx.AsyncClient(**options)
 
     async def secret(self, name: str) -> str:
         if name not in self.secrets:

@@ -5,21 +5,19 @@ import contextvars
 import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import ParamSpec, TypeVar
+from types import ModuleType
+from typing import Any
 
 from agenthall import Context, Rejected
+from agenthall.extras import load
 from agenthall.journal import Change, Ended, Kind, Record, Status
 from agenthall.skills import Skill
 from agenthall.wire import Message
-from hall_platform.database import in_database
-from hall_platform.refusals import Unavailable
+from hall_platform.database import patiently
 from hall_platform.secrets.actions import read_secret
-from hall_tasks.conversations import earlier_messages
+from hall_tasks.conversations import earlier_messages, earlier_record
 from hall_tasks.worker.loading import Loaded
 from hall_tasks.worker.outbox import Outbox
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -70,14 +68,11 @@ class HostedTurn:
     async def history(self, limit: int) -> list[Message]:
         return await patiently(earlier_messages, self.task, limit)
 
+    async def recall(self, name: str) -> str | None:
+        return await patiently(earlier_record, self.task, name)
+
+    async def http_client(self, httpx: ModuleType, **options: Any) -> Any:
+        return (await load("hall_platform.outbound.transports")).guarded_client(httpx, **options)
+
     async def secret(self, name: str) -> str:
         return await patiently(read_secret, self.task.tenant_id, name)
-
-
-async def patiently(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Runs ORM code for a turn. An outage delays the skill, and never fails it."""
-    while True:
-        try:
-            return await in_database(work, *args, **kwargs)
-        except Unavailable:
-            await asyncio.sleep(0.5)
