@@ -142,7 +142,7 @@ async def test_of_two_decisions_at_once_the_loser_is_told_the_outcome(office):
         [won] = [outcome for outcome in outcomes if not isinstance(outcome, Conflict)]
         winner = office.ann if won.status == "approved" else office.bo
         assert {str(lost) for lost in outcomes if lost is not won} == {
-            f"This request was already {won.status} by {winner}."
+            f"Nothing was changed. This request was {won.status} by {winner}."
         }
         await office.client.until(str(approval.task_id), "completed" if won.status == "approved" else "rejected")
 

@@ -64,7 +64,7 @@ def describe_outcome(approval: Approval) -> str:
     with scope(tenant=approval.tenant_id):
         votes = Vote.objects.filter(approval=approval, revision=approval.revision, verdict=approval.status)
         names = ", ".join(votes.values_list("user__username", flat=True))
-    return f"This request was already {approval.status} by {names}."
+    return f"This request was {approval.status} by {names}."
 
 
 def _cast(
@@ -107,10 +107,11 @@ def _cast(
             if verdict != Verdict.APPROVED or len(votes) >= current.quorum:
                 current.status, current.closed_at = ApprovalStatus(verdict), edit.now
                 lifecycle.settle(edit, task, current.pk.hex, _outcome(current, votes))
-            current.save(update_fields=["details_json", "revision", "status", "closed_at"])
+            current.save(update_fields=["details_json", "revision", "announced", "status", "closed_at"])
             inbox_changed(current.tenant_id)
             return current
-    raise Conflict(describe_outcome(current))  # outside the transaction, so that an expiry is kept
+    # Raised outside the transaction, so that an expiry is kept.
+    raise Conflict(f"Nothing was changed. {describe_outcome(current)}")
 
 
 def _edit(approval: Approval, edits: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,7 +122,7 @@ def _edit(approval: Approval, edits: Mapping[str, Any]) -> dict[str, Any]:
     if changed:
         require_fit(approval.schema or {}, {name: details[name] for name in approval.editable} | changed)
         approval.details_json = to_json(details | changed)
-        approval.revision += 1
+        approval.revision, approval.announced = approval.revision + 1, False
     return {name: {"before": details[name], "after": value} for name, value in changed.items()}
 
 

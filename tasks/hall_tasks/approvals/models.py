@@ -1,4 +1,4 @@
-"""What people are asked, and what they said. A row changes only under its task's lock, together with its wait."""
+"""What people are asked, and what they said. An approval opens and closes under its task's lock, with its wait."""
 
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from agenthall.journal import Kind
 from hall_agents.catalog.models import Agent
+from hall_platform.encryption import EncryptedTextField
 from hall_platform.tenants.models import TenantOwned
 from hall_tasks.store.models import Task
 
@@ -145,3 +146,32 @@ class Vote(TenantOwned):
     @property
     def edits(self) -> dict[str, dict[str, Any]]:
         return msgspec.json.decode(self.edits_json, type=dict[str, dict[str, Any]])
+
+
+class ChatHook(TenantOwned):
+    """Where a tenant's announcements are posted. Whoever knows the address can post there, so it is a secret."""
+
+    url = EncryptedTextField()
+    host = models.TextField()
+    fault = models.TextField(blank=True, help_text="Why the last post failed.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant"], name="one_chat_hook_per_tenant")]
+
+    def __str__(self) -> str:
+        return self.host
+
+
+class Notice(TenantOwned):
+    """An announcement that is still to be sent. It is deleted once it has been."""
+
+    email = models.TextField(blank=True, help_text="Blank for the tenant's chat.")
+    subject = models.TextField()
+    text = models.TextField()
+    link = models.TextField()
+    about = models.UUIDField(null=True, help_text="An approval. Once that closes, this is no longer news.")
+    due_at = models.DateTimeField(db_index=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.subject

@@ -1,0 +1,23 @@
+from datetime import timedelta
+
+from django import template
+from django.utils import timezone
+
+from hall_console.inbox.counts import count_waiting
+from hall_tasks.approvals.deciders import describe_deciders
+from hall_tasks.approvals.models import Approval
+
+register = template.Library()
+register.filter(count_waiting)
+register.filter(describe_deciders)
+
+
+@register.filter
+def time_left(approval: Approval) -> timedelta | None:
+    return approval.expires_at and max(approval.expires_at - timezone.now(), timedelta(seconds=1))
+
+
+@register.filter
+def is_urgent(approval: Approval) -> bool:
+    left = time_left(approval)
+    return left is not None and left < timedelta(hours=1)
