@@ -11,6 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
 _django = get_asgi_application()
 
 from hall_agents.catalog.gate.webhook import gate_webhook  # noqa: E402
+from hall_console.inbox.live import inbox_events  # noqa: E402
 from hall_console.mcp.endpoint import mcp_endpoint  # noqa: E402
 from hall_tasks.bindings.endpoint import a2a_endpoint, with_agent_hosts  # noqa: E402 (it needs Django's apps)
 
@@ -22,6 +23,7 @@ def _route(pattern: str, consumer: Any) -> Any:
 application = URLRouter(
     [
         _route(r"^a2a/", a2a_endpoint),
+        _route(r"^inbox/events/$", inbox_events),
         _route(r"^mcp/", mcp_endpoint),
         _route(r"^gate/", gate_webhook),
         _route(r"", with_agent_hosts(_django)),

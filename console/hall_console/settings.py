@@ -9,6 +9,7 @@ from hall_platform.settings.web import *  # noqa: F403
 
 INSTALLED_APPS = [
     "hall_console",
+    "hall_console.inbox",
     *WEB_APPS,  # noqa: F405
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",

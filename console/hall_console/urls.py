@@ -6,5 +6,6 @@ urlpatterns = [
     path("", include("hall_console.protected_resources")),
     path("", include("hall_tasks.webhooks.urls")),
     path("", include("hall_agents.signing.urls")),
+    path("", include("hall_console.inbox.urls")),
     path("admin/", admin.site.urls),
 ]

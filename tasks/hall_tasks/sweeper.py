@@ -29,6 +29,10 @@ DUTIES = {
     "hall_tasks.sweeper.reclaim_leases": 1.0,
     "hall_tasks.sweeper.enforce_deadlines": 1.0,
     "hall_tasks.sweeper.nudge_for_suspects": 2.0,
+    "hall_tasks.approvals.duties.escalate": 1.0,
+    "hall_tasks.approvals.duties.announce_approvals": 1.0,
+    "hall_tasks.approvals.duties.notice_changed_groups": 10.0,
+    "hall_tasks.approvals.sending.send_notices": 1.0,
     "hall_agents.catalog.upkeep.recheck_versions": 5.0,
     "hall_tasks.usage.rollup.roll_up_when_due": 2.0,
 }

@@ -29,6 +29,7 @@ GROUPS = {
         Section("Groups", "people", "/t/{tenant}/groups/"),
         Section("Callers", "key", "/t/{tenant}/callers/", Permission.MANAGE),
         Section("Secrets", "lock", "/t/{tenant}/secrets/", Permission.DEVELOP),
+        Section("Announcements", "send", "/t/{tenant}/announcements/", Permission.MANAGE),
         Section("Usage", "chart", "/t/{tenant}/usage/"),
         Section("Audit log", "log", "/t/{tenant}/audit/", Permission.MANAGE),
     ],

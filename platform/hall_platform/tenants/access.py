@@ -88,7 +88,7 @@ def access_tenants(actor: Actor) -> models.QuerySet[Tenant]:
 
 
 def access_tenant(actor: Actor, slug: str, permission: Permission = Permission.VIEW) -> Tenant:
-    tenant: Tenant = _get(Tenant.objects.all(), slug=slug)
+    tenant: Tenant = find_or_404(Tenant.objects.all(), slug=slug)
     require(actor, tenant.pk, permission)
     return tenant
 
@@ -105,11 +105,11 @@ def access_rows(
 def access_row(
     actor: Actor, tenant: Tenant, model: type[Row], permission: Permission = Permission.VIEW, **lookup: object
 ) -> Row:
-    row: Row = _get(access_rows(actor, tenant, model, permission), **lookup)
+    row: Row = find_or_404(access_rows(actor, tenant, model, permission), **lookup)
     return row
 
 
-def _get(rows: models.QuerySet[Any], **lookup: object) -> Any:
+def find_or_404(rows: models.QuerySet[Any], **lookup: object) -> Any:
     if any("\0" in str(value) for value in lookup.values()):
         raise Http404("Not found.")
     try:

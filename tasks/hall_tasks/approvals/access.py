@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django_scopes import scopes_disabled
 
 from hall_platform.audit.log import Actor
-from hall_platform.tenants.access import _get, access_tenants
+from hall_platform.tenants.access import access_tenants, find_or_404
 from hall_tasks.approvals.models import Approval
 
 
@@ -15,5 +15,5 @@ def access_approvals(actor: Actor) -> QuerySet[Approval]:
 
 
 def access_approval(actor: Actor, approval_id: object) -> Approval:
-    approval: Approval = _get(access_approvals(actor), pk=approval_id)
+    approval: Approval = find_or_404(access_approvals(actor), pk=approval_id)
     return approval

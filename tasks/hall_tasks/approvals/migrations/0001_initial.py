@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import hall_platform.encryption
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -77,6 +79,46 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="ChatHook",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", hall_platform.encryption.EncryptedTextField()),
+                ("host", models.TextField()),
+                ("fault", models.TextField(blank=True, help_text="Why the last post failed.")),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("email", models.TextField(blank=True, help_text="Blank for the tenant's chat.")),
+                ("subject", models.TextField()),
+                ("text", models.TextField()),
+                ("link", models.TextField()),
+                (
+                    "about",
+                    models.UUIDField(help_text="An approval. Once that closes, this is no longer news.", null=True),
+                ),
+                ("due_at", models.DateTimeField(db_index=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.tenant"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Vote",
@@ -161,6 +203,10 @@ class Migration(migrations.Migration):
                 ),
                 name="approval_is_open_or_closed",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="chathook",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_chat_hook_per_tenant"),
         ),
         migrations.AddConstraint(
             model_name="vote",
