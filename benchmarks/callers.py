@@ -38,6 +38,10 @@ class JsonRpc:
         caller.http = await Connection.open(target.url, {"A2A-Version": cls.version, **target.headers})
         return caller
 
+    def aim_at(self, target):
+        """Another agent on the same server."""
+        self.http.aim_at(target.url, {"A2A-Version": self.version, **target.headers})
+
     async def close(self):
         self.http.close()
 

@@ -13,10 +13,14 @@ class Connection(asyncio.Protocol):
     async def open(cls, url, headers):
         address = urlsplit(url)
         _, connection = await asyncio.get_running_loop().create_connection(cls, address.hostname, address.port)
-        fields = {"Host": address.netloc, "Content-Type": "application/json", **headers}
-        connection.path = address.path
-        connection.headers = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+        connection.aim_at(url, headers)
         return connection
+
+    def aim_at(self, url, headers):
+        _, _, host, path = url.split("/", 3)
+        fields = {"Host": host, "Content-Type": "application/json", **headers}
+        self.path = f"/{path}"
+        self.headers = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
 
     def connection_made(self, transport):
         self.transport = transport

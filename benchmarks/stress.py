@@ -1,0 +1,124 @@
+"""A full database, a greedy neighbour, and more load than the machine can serve."""
+
+import asyncio
+import time
+from collections import Counter
+from functools import partial
+
+from benchmarks import servers, workloads
+from benchmarks.callers import Shed
+from benchmarks.report import heading, medians, row
+from benchmarks.scaling import milliseconds
+from tests.harness import eventually
+
+TIME_THE_SWEEP = """
+import statistics, time
+from hall_tasks import sweeper
+def sweep():
+    start = time.perf_counter()
+    sweeper.nudge_workers(), sweeper.expire_waits(), sweeper.reclaim_leases()
+    sweeper.enforce_deadlines(), sweeper.nudge_for_suspects()
+    return time.perf_counter() - start
+print(statistics.median(sweep() for _ in range(300)) * 1000)
+"""
+
+
+def copy_task(hall, task_id, count):
+    """Stores `count` copies of a real task, with its log and journal, spread over the last month."""
+    hall.sql(
+        f"""
+        CREATE TEMP TABLE copies AS SELECT uuidv7(age) AS id, now() + age AS at FROM (
+            SELECT (n::float / {count} - 1) * interval '30 days' AS age FROM generate_series(1, {count}) n
+        ) ages;
+        INSERT INTO tasks_task SELECT copy.* FROM copies, tasks_task original, jsonb_populate_record(
+            original, jsonb_build_object(
+                'id', copies.id, 'conversation', gen_random_uuid(), 'created_at', at, 'status_at', at
+            )
+        ) copy WHERE original.id = '{task_id}';
+        INSERT INTO tasks_event (task_id, seq, kind, key, body, last, at, fingerprint)
+        SELECT copies.id, seq, kind, key, body, last, copies.at, CASE WHEN seq = 1 THEN gen_random_uuid() END
+        FROM copies, tasks_event WHERE task_id = '{task_id}' ORDER BY 1, 2;
+        INSERT INTO tasks_journalrecord SELECT copy.* FROM copies, tasks_journalrecord original,
+            jsonb_populate_record(original, jsonb_build_object('task_id', copies.id)) copy
+        WHERE original.task_id = '{task_id}'
+        """
+    )
+
+
+async def stored(hall):
+    """Two halls take turns, one empty and one that holds another caller's tasks for the same agent."""
+    async with workloads.connected(servers.target_of(hall, caller="other-app"), 1) as (other,):
+        finished, paused = await workloads.echo(other), await other.send("ask")
+    copy_task(hall, finished.id, 1_000_000)
+    copy_task(hall, paused.id, 100_000)
+    hall.sql("VACUUM ANALYZE")
+    hall.sql("CHECKPOINT")
+
+    async def listing(each):
+        async def list_page(caller):
+            assert len((await caller.call("ListTasks", {}))["tasks"]) == 50
+
+        return await workloads.per_second(servers.target_of(each), 8, list_page)
+
+    async def sweep(each):
+        return float(each.python(TIME_THE_SWEEP))
+
+    loads = {
+        "ListTasks/s": listing,
+        "One sweep, ms": sweep,
+        "Tasks/s": lambda each: workloads.tasks(servers.target_of(each)),
+    }
+    heading("Work", "Empty", "1,000,000 finished and 100,000 paused tasks", "Change")
+    with servers.agenthall() as empty:
+        for each in (empty, hall):
+            async with workloads.connected(servers.target_of(each), 1) as (caller,):
+                for _ in range(200):
+                    await workloads.echo(caller)
+        for name, load in loads.items():
+            before, after = await medians(partial(load, empty), partial(load, hall))
+            row(name, before, after, f"{after / before - 1:+.0%}")
+
+
+async def fairness(hall):
+    async def flood(caller):
+        for _ in range(300):
+            await caller.send("sleep 600", returnImmediately=True)
+
+    async with workloads.connected(servers.target_of(hall), 50) as callers:
+        await asyncio.gather(*map(flood, callers))
+    ((queued, running),) = hall.sql("SELECT count(queued_at), count(lease_until) FROM tasks_task")
+    async with workloads.connected(servers.target_of(hall, "globex/probe"), 1) as (neighbour,):
+        slowest = max([await milliseconds(workloads.echo, neighbour) for _ in range(200)])
+    heading("One tenant's tasks queued", "And running", "Another tenant's slowest task of 200, ms")
+    row(queued, running, slowest)
+
+
+async def overload(hall, seconds=30):
+    """Offers tasks at five times the rate that 64 clients reach, without waiting for them and ignoring Retry-After."""
+    target = servers.target_of(hall)
+    capacity = await workloads.tasks(target)
+    answers, clients = Counter(), 500
+
+    def completed():
+        return hall.sql("SELECT count(*) FROM tasks_task WHERE state = 'TASK_STATE_COMPLETED'")[0][0]
+
+    async def offer(caller, due):
+        while (now := time.perf_counter()) < start + seconds:
+            if due > now:
+                await asyncio.sleep(due - now)
+            due += clients / (5 * capacity)
+            try:
+                await caller.send("hello", returnImmediately=True)
+                answers["accepted"] += 1
+            except Shed:
+                answers["shed"] += 1
+
+    async with workloads.connected(target, clients) as callers:
+        before, start = completed(), time.perf_counter()
+        await asyncio.gather(*(offer(caller, start + n / (5 * capacity)) for n, caller in enumerate(callers)))
+    during = completed() - before
+    await eventually(lambda: not hall.sql("SELECT 1 FROM tasks_task WHERE queued_at IS NOT NULL LIMIT 1"), 300)
+    await asyncio.sleep(2)
+    lost = answers["accepted"] - (completed() - before)
+    heading("Tasks/s, 64 clients", "Offered/s", "Shed/s", "Completed/s meanwhile", "Accepted and lost")
+    row(capacity, answers.total() / seconds, answers["shed"] / seconds, during / seconds, lost)
