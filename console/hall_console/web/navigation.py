@@ -32,6 +32,7 @@ GROUPS = {
         Section("Announcements", "send", "/t/{tenant}/announcements/", Permission.MANAGE),
         Section("Usage", "chart", "/t/{tenant}/usage/"),
         Section("Audit log", "log", "/t/{tenant}/audit/", Permission.MANAGE),
+        Section("Settings", "sliders", "/t/{tenant}/settings/", Permission.MANAGE),
     ],
 }
 

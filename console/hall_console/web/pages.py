@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django_scopes import scope
 
@@ -70,3 +73,41 @@ def submit(form: BaseForm, write: Callable[..., object]) -> Done | None:
         for field, faults in error.update_error_dict({}).items():
             form.add_error(field if field in form.fields else NON_FIELD_ERRORS, ValidationError(faults))
         return None
+
+
+def posted(request: HttpRequest) -> Any:
+    """A form's data: None, which leaves it unbound, unless it was sent."""
+    return request.POST if request.method == "POST" else None
+
+
+def go(request: TenantRequest, route: str, *arguments: object, notice: str = "") -> HttpResponse:
+    """Redirects to one of the tenant's pages."""
+    if notice:
+        messages.success(request, notice)
+    return redirect(link(request, route, *arguments))
+
+
+def link(request: TenantRequest, route: str, *arguments: object) -> str:
+    return reverse(f"console:{route}", args=[request.tenant.slug, *arguments])
+
+
+def attempt(request: HttpRequest, write: Callable[[], object], notice: str = "") -> Done | None:
+    """For a button, which has no form to show a refusal on. The next page tells how it went."""
+    try:
+        done = Done(write())
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+        return None
+    if notice:
+        messages.success(request, notice)
+    return done
+
+
+def form_page(request: HttpRequest, title: str, form: BaseForm, **context: str) -> HttpResponse:
+    """`context` may hold `lead`, `button` and `back`."""
+    return render(request, "ui/form_page.html", {"title": title, "form": form, **context})
+
+
+def shown_once(request: HttpRequest, title: str, lead: str, values: dict[str, str], back: str) -> HttpResponse:
+    """Answers a POST itself, because a redirect would have to keep the secret in the session."""
+    return render(request, "ui/shown_once.html", {"title": title, "lead": lead, "values": values, "back": back})

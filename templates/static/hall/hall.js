@@ -21,6 +21,8 @@ document.addEventListener("click", ({ target }) => {
   toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
   const copier = target.closest("[data-copy]");
   if (copier) copy(copier);
+  const field = document.getElementById(target.dataset.fill);
+  if (field) Object.assign(field, { value: target.textContent }).focus();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -37,7 +39,13 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  // A double click must not start two tasks or make two keys.
+  if (event.target.ariaBusy) event.preventDefault();
+  event.target.ariaBusy = "true";
 });
+
+addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
 // Once a session has ended, a request for a fragment is answered with the sign-in page.
 document.addEventListener("htmx:beforeSwap", (event) => {

@@ -1,8 +1,9 @@
 """`{% load hall %}`: the tags and filters that all pages share."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.templatetags.static import static
@@ -14,19 +15,26 @@ from agenthall.wire import Part
 from hall_console.web.data_tables import render_data, render_json
 from hall_console.web.markdown import render_markdown
 from hall_console.web.navigation import sidebar_for
+from hall_console.web.pages import link
 from hall_console.web.parts import render_parts
+from hall_console.web.tasks.finding import gist
+from hall_console.web.tasks.log import Logged, Piece
+from hall_console.web.wording import duration, number
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("data_table", render_data)
 register.filter("json_block", render_json)
+register.filter(duration)
+register.filter(gist)
+register.filter(number)
 register.simple_tag(sidebar_for)
 
 TONES = {
-    "good": {"completed", "approved", "answered", "active", "delivered", "passed", "live"},
-    "bad": {"failed", "denied", "rejected", "revoked", "suspended"},
-    "warn": {"input required", "auth required", "pending", "escalated", "retrying", "expiring"},
-    "info": {"working", "submitted", "checking"},
+    "good": {"completed", "approved", "answered", "active", "delivered", "passed", "published"},
+    "bad": {"failed", "denied", "rejected", "revoked", "suspended", "halted", "given up"},
+    "warn": {"input required", "auth required", "open", "pending", "escalated", "retrying", "drifted"},
+    "info": {"working", "submitted", "sending", "verified", "running"},
 }
 
 
@@ -41,17 +49,6 @@ def badge(state: str) -> SafeString:
     words = str(state).removeprefix("TASK_STATE_").replace("_", " ").replace("-", " ").lower()
     tone = next((tone for tone, states in TONES.items() if words in states), "")
     return format_html('<span class="badge {}">{}</span>', tone, words.capitalize())
-
-
-@register.filter
-def duration(span: timedelta | float | None) -> str:
-    if span is None:
-        return "–"
-    seconds = span.total_seconds() if isinstance(span, timedelta) else span
-    for unit, size, least in (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 2), ("s", 1, 10)):
-        if seconds >= size * least:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def _time(moment: datetime, text: str) -> SafeString:
@@ -83,7 +80,29 @@ def ago(moment: datetime | None) -> str:
 @register.simple_tag(name="parts")
 def event_parts(parts: Iterable[Part], tenant_slug: str, task_id: Any, event_number: int) -> SafeString:
     """The parts that one event of a task holds."""
-    return render_parts(parts, lambda index: f"/t/{tenant_slug}/tasks/{task_id}/events/{event_number}/{index}/")
+    return render_parts(tenant_slug, task_id, [Piece(part, event_number, index) for index, part in enumerate(parts)])
+
+
+@register.simple_tag(takes_context=True)
+def pieces(context: template.Context, logged: Logged) -> SafeString:
+    return render_parts(context["request"].tenant.slug, logged.task_id, logged.pieces)
+
+
+@register.simple_tag(takes_context=True)
+def here(context: template.Context, route: str, *arguments: object) -> str:
+    """The address of one of the current tenant's pages."""
+    return link(context["request"], route, *arguments)
+
+
+@register.filter
+def limit(value: int | None) -> str:
+    return "Default" if value is None else number(value)
+
+
+@register.filter
+def host(url: str) -> str:
+    """The rest of a webhook's address often holds a secret."""
+    return urlsplit(url).hostname or ""
 
 
 @register.simple_block_tag

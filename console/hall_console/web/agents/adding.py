@@ -1,0 +1,48 @@
+"""Adding an instance of an installed agent."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from hall_agents.catalog.agents import create_agent
+from hall_agents.catalog.installed import installed_agents
+from hall_agents.catalog.models import AgentVersion
+from hall_agents.catalog.versions import draft_version
+from hall_console.schema_forms import SchemaForm
+from hall_console.web.agents.versions import publish_and_show
+from hall_console.web.pages import TenantRequest, posted, submit, tenant_page
+from hall_platform.tenants.access import Permission
+
+
+class AddressForm(forms.Form):
+    slug = forms.CharField(label="Name", max_length=63, help_text="The last part of its address, so it cannot change.")
+
+
+@tenant_page(Permission.DEVELOP)
+def choose_agent(request: TenantRequest) -> HttpResponse:
+    cards = [agent.manifest()["card"] for _, agent in sorted(installed_agents().items())]
+    return render(request, "console/agents/choose.html", {"cards": cards})
+
+
+@tenant_page(Permission.DEVELOP)
+def add_agent(request: TenantRequest, source: str) -> HttpResponse:
+    if source not in installed_agents():
+        raise Http404("No such agent is installed.")
+    manifest = installed_agents()[source].manifest()
+    form = AddressForm(posted(request), initial={"slug": source})
+    schema = manifest["settingsSchema"]
+    settings_form = SchemaForm(schema, posted(request), prefix="settings") if schema else None
+
+    @transaction.atomic
+    def draft(slug: str) -> AgentVersion:
+        settings: dict[str, Any] = settings_form.value if settings_form else {}
+        agent = create_agent(request.user, request.tenant, slug)
+        return draft_version(request.user, agent, kind="python", source=source, settings=settings)
+
+    if (settings_form is None or settings_form.is_valid()) and (done := submit(form, draft)):
+        return publish_and_show(request, done.result)
+    context = {"card": manifest["card"], "form": form, "settings_form": settings_form}
+    return render(request, "console/agents/add.html", context)

@@ -1,0 +1,120 @@
+"""An agent's settings, which make a new version, and its access and limits, which apply at once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.forms.models import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from hall_agents.catalog.agents import OPERATOR_FIELDS, update_agent
+from hall_agents.catalog.models import Agent
+from hall_agents.catalog.versions import draft_version
+from hall_console.schema_forms import SchemaForm
+from hall_console.web.agents.browsing import access_agent
+from hall_console.web.agents.versions import publish_and_show
+from hall_console.web.fields import HoursField
+from hall_console.web.pages import TenantRequest, go, posted, submit, tenant_page
+from hall_platform.callers.models import Issuer
+from hall_platform.callers.policy import AccessPolicy
+from hall_platform.secrets.models import Secret
+from hall_platform.tenants.access import Permission, is_operator
+from hall_platform.tenants.models import ApproverGroup
+
+Sections = dict[str, dict[str, forms.Field]]
+
+_LABELS = {
+    "card_needs_credential": "Keep the card private",
+    "max_running": "Running tasks",
+    "provider_url": "Provider URL",
+    "queue": "Worker queue",
+}
+
+
+def _fields(request: TenantRequest, *names: str) -> dict[str, forms.Field]:
+    allowed = [name for name in names if name not in OPERATOR_FIELDS or is_operator(request.user)]
+    return forms.fields_for_model(Agent, allowed, labels=_LABELS)
+
+
+def _choices(*groups: Any) -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted({name for group in groups for name in group if name})]
+
+
+def _edit(
+    request: TenantRequest, agent: Agent, tab: str, sections: Sections, write: Callable[..., object], **initial: Any
+) -> HttpResponse:
+    form = forms.Form(posted(request), initial=model_to_dict(agent) | initial)
+    form.fields = {name: field for fields in sections.values() for name, field in fields.items()}
+    if submit(form, write):
+        return go(request, f"agent-{tab}", agent.slug, notice="Saved. It applies within seconds.")
+    shown = {title: [form[name] for name in fields] for title, fields in sections.items()}
+    return render(request, "console/agents/edit.html", {"agent": agent, "tab": tab, "form": form, "sections": shown})
+
+
+@tenant_page(Permission.DEVELOP)
+def access(request: TenantRequest, agent: str) -> HttpResponse:
+    row = access_agent(request, agent)
+    policy = AccessPolicy.model_validate(row.access)
+    schemes: dict[str, forms.Field] = {
+        name: forms.BooleanField(label=field.title, required=False)
+        for name, field in AccessPolicy.model_fields.items()
+        if field.annotation is bool
+    }
+    issuers = _choices(Issuer.objects.values_list("url", flat=True), [policy.openid_connect])
+    schemes["openid_connect"] = forms.ChoiceField(
+        label=AccessPolicy.model_fields["openid_connect"].title, choices=[("", "None"), *issuers], required=False
+    )
+    sections = {
+        "Who may call": schemes,
+        "Bindings": _fields(request, "serves_jsonrpc", "serves_http_json", "serves_grpc"),
+        "Capabilities": _fields(request, "streaming", "push_notifications"),
+        "Card": _fields(request, "card_needs_credential", "provider_name", "provider_url", "host_name"),
+    }
+
+    def save(**changes: Any) -> None:
+        chosen = {name: changes.pop(name) for name in schemes}
+        update_agent(request.user, row, access=chosen, **changes)
+
+    return _edit(request, row, "access", sections, save, **policy.model_dump())
+
+
+@tenant_page(Permission.DEVELOP)
+def limits(request: TenantRequest, agent: str) -> HttpResponse:
+    row = access_agent(request, agent)
+    skills = _choices(row.published.manifest["skills"] if row.published else (), row.skills_needing_approval)
+    groups = _choices(ApproverGroup.objects.values_list("name", flat=True), [row.approval_group])
+    sections: Sections = {
+        "Approval before a skill starts": {
+            "skills_needing_approval": forms.MultipleChoiceField(
+                choices=skills, required=False, widget=forms.CheckboxSelectMultiple
+            ),
+            "approval_group": forms.ChoiceField(
+                label="Decided by", choices=[("", "Owners and approvers"), *groups], required=False
+            ),
+        },
+        "Limits": {
+            **_fields(request, "max_running"),
+            "task_timeout": HoursField(label="Hours until an open task fails", required=False),
+            "question_timeout": HoursField(label="Hours until an unanswered question expires", required=False),
+        },
+        "Running": _fields(request, "recognise_repeats", "queue"),
+    }
+    return _edit(request, row, "limits", sections, partial(update_agent, request.user, row))
+
+
+@tenant_page(Permission.DEVELOP)
+def settings(request: TenantRequest, agent: str) -> HttpResponse:
+    row = access_agent(request, agent)
+    latest = row.versions.order_by("number").last()
+    form = None
+    if latest and latest.manifest["settingsSchema"]:
+        form = typed = SchemaForm(latest.manifest["settingsSchema"], posted(request), initial=latest.settings)
+        if done := submit(form, lambda **_: draft_version(request.user, row, settings=typed.value)):
+            if "draft" in request.POST:
+                return go(request, "version", agent, done.result.number)
+            return publish_and_show(request, done.result)
+    secrets = Secret.objects.order_by("name").values_list("name", flat=True)
+    context = {"agent": row, "tab": "settings", "form": form, "latest": latest, "secrets": secrets}
+    return render(request, "console/agents/settings.html", context)

@@ -1,0 +1,88 @@
+"""What a signed-in person can do to tasks, from the console, the API or the admin."""
+
+import uuid
+from typing import Any
+
+import msgspec
+from asgiref.sync import async_to_sync
+from django.core.exceptions import PermissionDenied, ValidationError
+from django_scopes import scope
+
+from agenthall.wire import TaskState
+from hall_agents.catalog.directory import serve
+from hall_agents.catalog.models import Agent
+from hall_platform.audit.log import Actor, record
+from hall_platform.callers.principals import principal_for
+from hall_platform.people.models import User
+from hall_platform.quotas.traffic import count_request
+from hall_platform.refusals import Forbidden, Refusal
+from hall_platform.tenants.access import Permission, acting, require
+from hall_tasks import lifecycle
+from hall_tasks.calls import Call
+from hall_tasks.operations import perform
+from hall_tasks.store.editing import editing
+from hall_tasks.store.models import Event, EventKind, Task
+
+
+def permission_to_control(actor: Actor, task: Task) -> Permission:
+    """Anyone may cancel or repeat what they asked for themselves."""
+    is_own = isinstance(actor, User) and task.requester_id == actor.pk and not task.tenant.suspended
+    return Permission.VIEW if is_own else Permission.DEVELOP
+
+
+def cancel_task(actor: Actor, task: Task) -> None:
+    with acting(actor, task.tenant_id, permission_to_control(actor, task)), editing([task.pk]) as edit:
+        for row in edit.tasks.values():
+            if row.state != TaskState.CANCELED:
+                try:
+                    lifecycle.cancel(edit, row, "The agent's team canceled the task.")
+                except Refusal as refusal:
+                    raise ValidationError(str(refusal)) from None
+                record(task.tenant_id, actor, "task.canceled", task, agent=task.agent.slug)
+
+
+def run_again(user: User, task: Task) -> Task:
+    """Starts a new task from the same opening message, on the version that is published now.
+
+    The person is its caller and its requester. So they borrow nobody's scopes, and cannot approve it.
+    """
+    require(user, task.tenant_id, permission_to_control(user, task))
+    with scope(tenant=task.tenant_id):
+        opening = Event.objects.filter(task=task, seq__lte=2).values_list("kind", "body").order_by("-seq")
+        bodies = {kind: body for kind, body in opening if kind in (EventKind.MESSAGE, EventKind.REQUEST)}
+        original = msgspec.json.decode(bodies[EventKind.MESSAGE])
+        request = msgspec.json.decode(bodies.get(EventKind.REQUEST, "{}"))
+        message = {name: original[name] for name in ("parts", "metadata", "extensions") if name in original}
+        again = send_as(user, task.agent, message, metadata=request.get("metadata"))
+        record(task.tenant_id, user, "task.rerun", task, agent=task.agent.slug, new_task=str(again.pk))
+        return again
+
+
+def send_as(user: User, agent: Agent, message: dict[str, Any], metadata: dict[str, Any] | None = None) -> Task:
+    """Sends a ProtoJSON message with the person as its caller, under every check that a request meets.
+
+    It commits by itself, so call it outside a transaction.
+    """
+    require(user, agent.tenant_id, Permission.VIEW)
+    with scope(tenant=agent.tenant_id):
+        if agent.published is None:
+            raise ValidationError(f"{agent} has no published version.")
+        request = {
+            "message": {"messageId": str(uuid.uuid4()), **message, "role": "ROLE_USER"},
+            "configuration": {"returnImmediately": True, "historyLength": 0},
+            "metadata": metadata,
+        }
+        try:
+            call = Call(serve(agent, agent.published), principal_for(user, agent.tenant_id, agent.slug))
+        except Forbidden as refusal:
+            raise PermissionDenied(str(refusal)) from None
+        try:
+            reply = async_to_sync(_send)(call, request)
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from None
+        return Task.objects.get(pk=msgspec.json.decode(reply)["task"]["id"])
+
+
+async def _send(call: Call, request: dict[str, Any]) -> str:
+    await count_request(call.served.agent.tenant_id, call.principal)
+    return str(await perform(call, "SendMessage", request))
