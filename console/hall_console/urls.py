@@ -7,5 +7,6 @@ urlpatterns = [
     path("", include("hall_tasks.webhooks.urls")),
     path("", include("hall_agents.signing.urls")),
     path("", include("hall_console.inbox.urls")),
+    path("", include("hall_console.web.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -19,6 +19,8 @@ _STATES = [(state.value, state.name.replace("_", " ").capitalize()) for state in
 PAUSED = Q(queued_at=None, lease_until=None) & ~Q(state__in=sorted(map(str, TERMINAL_STATES)))
 # Every task that has not ended, in three parts that each have a small index.
 OPEN = Q(queued_at__isnull=False) | Q(lease_until__isnull=False) | PAUSED
+# Few tasks end so, which makes an index of them cheap, and a search for them without one long.
+_ENDED_UNFINISHED = Q(state__in=sorted(map(str, TERMINAL_STATES - {TaskState.COMPLETED})))
 
 
 class Task(TenantOwned):
@@ -62,6 +64,7 @@ class Task(TenantOwned):
             models.Index(fields=["agent", "queued_at"], name="task_queued", condition=Q(queued_at__isnull=False)),
             models.Index(fields=["lease_until"], name="task_leased", condition=Q(lease_until__isnull=False)),
             models.Index(fields=["tenant"], name="task_paused", condition=PAUSED),
+            models.Index(fields=["tenant", "state", "id"], name="task_unfinished", condition=_ENDED_UNFINISHED),
             models.Index(fields=["deadline"], name="task_deadline", condition=Q(deadline__isnull=False)),
             models.Index(fields=["losses"], name="task_suspect", condition=Q(losses__gte=2, queued_at__isnull=False)),
         ]

@@ -225,6 +225,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="task",
             index=models.Index(
+                condition=models.Q(("state__in", ["TASK_STATE_CANCELED", "TASK_STATE_FAILED", "TASK_STATE_REJECTED"])),
+                fields=["tenant", "state", "id"],
+                name="task_unfinished",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(
                 condition=models.Q(("deadline__isnull", False)), fields=["deadline"], name="task_deadline"
             ),
         ),
