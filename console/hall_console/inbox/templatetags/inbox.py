@@ -14,7 +14,7 @@ register.filter(describe_deciders)
 
 @register.filter
 def time_left(approval: Approval) -> timedelta | None:
-    return approval.expires_at and max(approval.expires_at - timezone.now(), timedelta(seconds=1))
+    return max(approval.expires_at - timezone.now(), timedelta(seconds=1)) if approval.expires_at else None
 
 
 @register.filter
