@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 from google.protobuf import json_format
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError, EncodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2  # noqa: F401 (registers the types of error details)
 
@@ -26,7 +26,7 @@ from hall_platform.tenants.models import SLUG_PATTERN
 from hall_tasks.bindings.faults import fault_of
 from hall_tasks.bindings.protobuf import fields_of, message_of
 from hall_tasks.calls import header_map, open_call
-from hall_tasks.errors import MAX_REQUEST_BYTES, NoSuchAddress, ParseError
+from hall_tasks.errors import MAX_REQUEST_BYTES, NoSuchAddress, ParseError, UnsupportedOperation
 from hall_tasks.operations import perform
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
@@ -72,7 +72,10 @@ def _handler(method: Any) -> "grpc.RpcMethodHandler[bytes, bytes]":
     request_type, response_type = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
 
     def encode(text: str) -> bytes:
-        return message_of(response_type, msgspec.json.decode(text)).SerializeToString()
+        try:
+            return message_of(response_type, msgspec.json.decode(text)).SerializeToString()
+        except (DecodeError, EncodeError):
+            raise UnsupportedOperation("The result is nested too deeply for protobuf. Use a JSON binding.") from None
 
     async def serve(body: bytes, context: Context) -> bytes | None:
         try:

@@ -93,12 +93,15 @@ class Exchange:
     async def answer(self, call: Call, text: str, media_type: str) -> None:
         await self.respond(200, text.encode(), media_type, call.response_headers)
 
+    async def begin_stream(self, call: Call) -> None:
+        if not self._streaming:
+            self._streaming = True
+            await self._start(200, _STREAM_HEADERS | call.response_headers)
+
     async def stream(self, call: Call, stream: TaskStream, encode: Callable[[Frame], str]) -> None:
         with closing(stream):
             async for frames in stream:
-                if not self._streaming:
-                    self._streaming = True
-                    await self._start(200, _STREAM_HEADERS | call.response_headers)
+                await self.begin_stream(call)
                 events = "".join(f"id: {frame.seq}\ndata: {encode(frame)}\n\n" for frame in frames)
                 await self._send_events(events or ": keep-alive\n\n", last=bool(frames) and frames[-1].final)
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from agenthall.values import to_json
-from hall_agents.catalog.cards import Binding
+from hall_agents.catalog.cards import Binding, Capability
 from hall_tasks.bindings import legacy
 from hall_tasks.bindings.faults import fault_of
 from hall_tasks.bindings.http import JSON, Exchange
@@ -61,7 +61,12 @@ async def _answer_legacy(exchange: Exchange, call: Call, name: str, params: Any,
     method = legacy.METHODS.get(name)
     if method is None:
         raise _unknown(name)
-    outcome = await perform(call, method.operation, method.read(params) if isinstance(params, dict) else params)
+    try:
+        outcome = await perform(call, method.operation, method.read(params) if isinstance(params, dict) else params)
+    except A2AError:
+        if OPERATIONS[method.operation].needs is Capability.STREAMING:
+            await exchange.begin_stream(call)  # 0.3's Python client reads a stream's error only from an event
+        raise
     if isinstance(outcome, str):
         await exchange.answer(call, wrap(to_json(method.write(msgspec.json.decode(outcome)))), JSON)
     else:
