@@ -16,6 +16,7 @@ from agenthall.errors import (
     UnstorableResult,
 )
 from agenthall.extensions import Extension
+from agenthall.files import File, UnreadableFile
 from agenthall.replies import Reply
 from agenthall.wire import Artifact, Message, Part
 
@@ -28,6 +29,7 @@ __all__ = [
     "Decision",
     "Extension",
     "Failed",
+    "File",
     "Message",
     "NotApproved",
     "OutcomeUnknown",
@@ -37,5 +39,6 @@ __all__ = [
     "ReplayMismatch",
     "Reply",
     "StepFailed",
+    "UnreadableFile",
     "UnstorableResult",
 ]

@@ -6,7 +6,9 @@ from typing import Any, TypeVar, overload
 from pydantic import BaseModel
 
 from agenthall.approvals import Decision, Policy, await_decision
-from agenthall.journal import Kind, Progress
+from agenthall.errors import QuestionExpired, Rejected
+from agenthall.files import File, read_files
+from agenthall.journal import Kind, Progress, Status
 from agenthall.outputs import Output
 from agenthall.parts import encode_parts, matches_mode
 from agenthall.questions import ask_caller, ask_people
@@ -15,9 +17,11 @@ from agenthall.tools import McpServer, Tool, ToolResult, call_tool, list_tools
 from agenthall.turn import Turn
 from agenthall.values import digest_of_text
 from agenthall.waits import Duration, seconds_in, wait_record
-from agenthall.wire import Message
+from agenthall.wire import HasParts, Message, Task
 
 T = TypeVar("T")
+
+MAX_REFERENCES = 100
 
 
 class Context:
@@ -159,6 +163,28 @@ class Context:
     async def history(self, limit: int = 100) -> list[Message]:
         """The latest messages of this conversation before this task. Earlier results appear as the agent's."""
         return await self.step("history", self.turn.host.history, limit, returns=list[Message])
+
+    async def files(self, holder: HasParts | None = None) -> list[File]:
+        """The files of a message or an artifact; by default, of the opening message. Those at a URL are fetched."""
+        self.turn.branch()
+        return await read_files(self.turn.host, (holder or self.message).parts)
+
+    async def references(self, message: Message | None = None) -> list[Task]:
+        """The caller's own tasks that the message names in `referenceTaskIds`, with their artifacts."""
+        task_ids = list(dict.fromkeys((message or self.message).reference_task_ids or ()))
+        if len(task_ids) > MAX_REFERENCES:
+            raise Rejected(f"A message may refer to at most {MAX_REFERENCES} tasks.")
+        if not task_ids:
+            return []
+        return await self.step("references", self.turn.host.referenced_tasks, task_ids, returns=list[Task])
+
+    async def credential(self, description: str, *, timeout: Duration | None = None) -> str:
+        """Waits, as auth-required, until the caller supplies a credential out of band. It is never recorded."""
+        request = {"description": description}
+        record = await self.turn.wait(wait_record(self.turn, Kind.CREDENTIAL, description, request, timeout))
+        if record.status != Status.DONE:
+            raise QuestionExpired(f'Nobody supplied "{description}" in time.')
+        return await self.turn.host.credential(record.key)
 
     async def secret(self, name: str) -> str:
         """One of the tenant's secrets. It is read afresh and never recorded."""

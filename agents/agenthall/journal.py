@@ -8,7 +8,7 @@ from enum import StrEnum
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
-from agenthall.wire import Message, TaskState
+from agenthall.wire import Message, Task, TaskState
 
 if TYPE_CHECKING:
     from agenthall.context import Context
@@ -22,6 +22,7 @@ class Kind(StrEnum):
     TIMER = "timer"
     QUESTION = "question"
     APPROVAL = "approval"
+    CREDENTIAL = "credential"
     FORM = "form"  # a question put to a group of people
 
 
@@ -143,3 +144,11 @@ class Host(Protocol):
 
     async def http_client(self, httpx: ModuleType, **options: Any) -> Any:
         """An `AsyncClient` of that library, for addresses that a tenant may have chosen."""
+
+    async def referenced_tasks(self, task_ids: list[str]) -> list[Task]: ...
+
+    async def download(self, url: str, max_bytes: int) -> bytes:
+        """The same bytes in every turn of the task. Raises `UnreadableFile`."""
+
+    async def credential(self, key: str) -> str:
+        """What was supplied for the wait with that key."""

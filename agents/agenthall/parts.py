@@ -9,20 +9,20 @@ import msgspec
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from agenthall.files import File
 from agenthall.values import adapter_for, to_json
 from agenthall.wire import Message, Part
 
 
 def encode_parts(value: object) -> list[str]:
-    """Text becomes a text part, bytes a file, and anything else data. Parts stay as they are."""
+    """Text becomes a text part, bytes a file, and anything else data. Parts and files stay as they are."""
     if isinstance(value, str):
         return [to_json({"text": value})]
     if isinstance(value, bytes):
         value = Part(raw=value, media_type="application/octet-stream")
-    if isinstance(value, Part):
-        return [value.to_json()]
-    if isinstance(value, list) and value and all(isinstance(item, Part) for item in value):
-        return [part.to_json() for part in value]
+    items: list[Any] = value if isinstance(value, list) else [value]
+    if items and all(isinstance(item, Part | File) for item in items):
+        return [(item.to_part() if isinstance(item, File) else item).to_json() for item in items]
     return [to_json({"data": to_jsonable_python(value), "mediaType": "application/json"})]
 
 

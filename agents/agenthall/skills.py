@@ -8,15 +8,18 @@ from typing import Any
 
 from pydantic import ValidationError, create_model
 
+from agenthall.attachments import FILE_TYPES, attached
 from agenthall.context import Context
-from agenthall.parts import describe_faults, encode_parts, read_value
+from agenthall.files import is_file
+from agenthall.parts import describe_faults, encode_parts, matches_mode, read_value
 from agenthall.questions import ask_caller, schema_of
 from agenthall.replies import Reply
 from agenthall.values import adapter_for
 from agenthall.wire import Message
 
-TEXT, JSON = "text/plain", "application/json"
+TEXT, JSON, ANY = "text/plain", "application/json", "*/*"
 _MODES_OF_TYPE: dict[Any, list[str]] = {str: [TEXT], bytes: ["application/octet-stream"], Any: [TEXT, JSON]}
+_MODES_OF_TYPE |= {annotation: [ANY] for annotation in FILE_TYPES}
 
 
 @dataclass(slots=True)
@@ -36,6 +39,8 @@ class Skill:
     output_type: Any = field(init=False, default=Any)
     may_reply: bool = field(init=False, default=False)
     _takes_fields: bool = field(init=False, default=False)
+    _inputs: dict[str, Any] = field(init=False)  # the default of each parameter that is not a file, or else `...`
+    _files: dict[str, Any] = field(init=False)  # the annotation of each that is
 
     def __post_init__(self) -> None:
         function = self.function
@@ -44,11 +49,13 @@ class Skill:
             raise TypeError(f"Skill {function.__name__} must be an `async def` whose first parameter is ctx.")
         hints = typing.get_type_hints(function, include_extras=True)
         inputs = {p.name: (hints.get(p.name, str), ... if p.default is p.empty else p.default) for p in parameters[1:]}
+        self._files = {name: inputs.pop(name)[0] for name in list(inputs) if inputs[name][0] in FILE_TYPES}
+        self._inputs = {name: default for name, (_, default) in inputs.items()}
         self._takes_fields = len(inputs) > 1
         if self._takes_fields:
             self.input_type = create_model(function.__name__, **inputs)  # type: ignore[call-overload]
         elif inputs:
-            self.input_type = inputs[parameters[1].name][0]
+            self.input_type = next(iter(inputs.values()))[0]
         returns = hints.get("return", Any)
         if inspect.isasyncgenfunction(function):
             returns = next(iter(typing.get_args(returns)), Any)
@@ -57,6 +64,8 @@ class Skill:
         self.id = self.id or function.__name__
         self.name = self.name or self.id.replace("_", " ").capitalize()
         self.description = self.description or inspect.getdoc(function) or self.name
+        if self._files:
+            self.input_modes = self.input_modes or [ANY]
         self.input_modes = self.input_modes or ([TEXT] if self.input_type is str else [TEXT, JSON])
         self.output_modes = self.output_modes or _MODES_OF_TYPE.get(self.output_type, [JSON])
 
@@ -100,7 +109,7 @@ class Skill:
 
     async def read_input(self, ctx: Context) -> Any:
         """The opening message as the skill's input. If it does not fit, the caller is asked."""
-        if self.input_type is None:
+        if self.input_type is None or self._needs_only_files(ctx.message):
             return None
         try:
             return read_value(ctx.message, self.input_type)
@@ -111,10 +120,13 @@ class Skill:
         return await ask_caller(ctx.turn, question, self.input_type, None)
 
     async def run(self, ctx: Context, value: Any) -> None:
-        if self._takes_fields:
-            running = self.function(ctx, **dict(value))
-        else:
-            running = self.function(ctx) if self.input_type is None else self.function(ctx, value)
+        arguments: dict[str, Any] = {}
+        if self._inputs and not self._needs_only_files(ctx.message):
+            arguments = dict(value) if self._takes_fields else dict.fromkeys(self._inputs, value)
+        if self._files:
+            text_counts = not self._inputs and any(matches_mode(TEXT, mode) for mode in self.input_modes)
+            arguments |= await attached(ctx, self._files, text_counts=text_counts)
+        running = self.function(ctx, **arguments)
         if inspect.isasyncgen(running):
             async with ctx.stream() as output:
                 async for chunk in running:
@@ -123,6 +135,10 @@ class Skill:
             result.send(ctx.turn)
         elif result is not None:
             await ctx.artifact("result", result)
+
+    def _needs_only_files(self, message: Message) -> bool:
+        """Whether the message is only files, and every other parameter has a default."""
+        return bool(self._files) and all(map(is_file, message.parts)) and ... not in self._inputs.values()
 
 
 def _parts_as_data(value: object) -> Any:

@@ -1,6 +1,7 @@
 """The platform's settings, with the apps and entry points that make the whole product."""
 
 from hall_console.web.settings import *  # noqa: F403
+from hall_platform.settings.files import *  # noqa: F403
 from hall_platform.settings.identity import *  # noqa: F403
 from hall_platform.settings.publishing import *  # noqa: F403
 from hall_platform.settings.runtime import *  # noqa: F403
@@ -19,6 +20,8 @@ INSTALLED_APPS = [
     "hall_tasks.store",
     "hall_tasks.usage",
     "hall_tasks.webhooks",
+    "hall_tasks.credentials",
+    "hall_tasks.retention",
     "hall_tasks.approvals",
     "django.contrib.admin",
     "django.contrib.auth",

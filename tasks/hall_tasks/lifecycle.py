@@ -33,9 +33,9 @@ def receive(edit: Edit, task: TaskRow, message: dict[str, Any], fingerprint: str
     is_open = asked is not None and asked.status == Status.OPEN
     if asked and is_open and wait_kind(asked.kind).takes_answer:
         settle(edit, task, asked.key, _add_to_history(edit, task, message, fingerprint))
-    elif is_open and task.state in INTERRUPTED_STATES:
+    elif asked and is_open and task.state in INTERRUPTED_STATES:
         # Whatever it says, a message decides nothing. The caller is told again who does.
-        _add_to_history(edit, task, message, fingerprint)
+        _add_to_history(edit, task, wait_kind(asked.kind).for_history(message), fingerprint)
         prompt_caller(edit, task)
     else:
         late = " What it asked for has already been answered or closed." if task.asking and not is_open else ""

@@ -24,21 +24,22 @@ from hall_tasks.accepting import Submission, owned_task
 from hall_tasks.admission import admit
 from hall_tasks.calls import LEGACY_VERSION, Call, checked_id
 from hall_tasks.errors import InvalidParams, UnsupportedOperation
+from hall_tasks.files.incoming import accept_with_files
 from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, read_snapshot
 from hall_tasks.store.editing import editing
-from hall_tasks.streams import ReplyOrTask, TaskStream
-from hall_tasks.usage.room import accept_within_quota
+from hall_tasks.streams import AWAITS_CREDENTIAL, ReplyOrTask, TaskStream
 from hall_tasks.webhooks import configs
 
 _SETTLED_STATES = TERMINAL_STATES | INTERRUPTED_STATES
-_ANY_STATE = frozenset(TaskState)
+_UNBLOCKING_STATES = _SETTLED_STATES | {AWAITS_CREDENTIAL}
+_ANY_STATE = _UNBLOCKING_STATES | set(TaskState)
 _DEFAULT_CONFIGURATION = SendMessageConfiguration()
 
 
 async def send_message(call: Call, request: SendMessageRequest) -> str:
     configuration = request.configuration or _DEFAULT_CONFIGURATION
-    stream = await _send(call, request, _ANY_STATE if configuration.return_immediately else _SETTLED_STATES)
+    stream = await _send(call, request, _ANY_STATE if configuration.return_immediately else _UNBLOCKING_STATES)
     try:
         return await stream.outcome()
     finally:
@@ -65,7 +66,7 @@ async def _send(call: Call, request: SendMessageRequest, ends_at: Collection[str
     history_length = (request.configuration or _DEFAULT_CONFIGURATION).history_length
     follower = Follower(submission.task_id)
     try:
-        accepted = await accept_within_quota(submission, call.size)
+        accepted = await accept_with_files(call, submission)
         if accepted.task_id != follower.task_id:
             follower.close()
             follower = Follower(accepted.task_id)

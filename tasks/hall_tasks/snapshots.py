@@ -8,6 +8,7 @@ from agenthall.wire import TaskState, format_timestamp
 from hall_platform.batching import Batcher
 from hall_tasks import bodies
 from hall_tasks.errors import TaskNotFound
+from hall_tasks.files.references import with_links
 from hall_tasks.store import sql
 from hall_tasks.store.models import EventKind
 from hall_tasks.store.rows import Entry
@@ -43,18 +44,19 @@ class Snapshot:
             fields.append(f'"artifacts":[{",".join(map(bodies.joined_artifact, self.artifacts.values()))}]')
         if self.history and history_length != 0:
             fields.append(f'"history":[{",".join(self.history[-(history_length or 0) :])}]')
-        return f"{{{','.join(fields)}}}"
+        return with_links(f"{{{','.join(fields)}}}", self.id)
 
 
 def update_json(entry: Entry, context_id_json: str) -> str | None:
     """The event as a StreamResponse, or None if it is not one that streams and webhooks carry."""
     ids = f'"taskId":"{entry.task_id}","contextId":{context_id_json}'
+    body = with_links(entry.body, entry.task_id)
     if entry.kind in (EventKind.CHUNK, EventKind.ARTIFACT):
         append = "true" if entry.kind == EventKind.CHUNK else "false"
         last = "true" if entry.last else "false"
-        return f'{{"artifactUpdate":{{{ids},"artifact":{entry.body},"append":{append},"lastChunk":{last}}}}}'
+        return f'{{"artifactUpdate":{{{ids},"artifact":{body},"append":{append},"lastChunk":{last}}}}}'
     if entry.kind in (EventKind.STATUS, EventKind.PROGRESS):
-        return f'{{"statusUpdate":{{{ids},"status":{entry.body}}}}}'
+        return f'{{"statusUpdate":{{{ids},"status":{body}}}}}'
     return None
 
 

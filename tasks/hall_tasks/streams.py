@@ -12,10 +12,14 @@ from agenthall.values import to_json
 from agenthall.wire import TaskState
 from hall_tasks.calls import Call
 from hall_tasks.errors import TaskNotFound
+from hall_tasks.files.references import with_links
 from hall_tasks.following import Follower
 from hall_tasks.snapshots import Snapshot, update_json
 from hall_tasks.store.models import EventKind
 from hall_tasks.store.rows import Entry
+
+# Auth-required, with the credential to come out of band. A stream stays open through it (section 7.6.1).
+AWAITS_CREDENTIAL = "awaits credential"
 
 _RECHECK_SECONDS = 0.5
 
@@ -38,7 +42,7 @@ class TaskStream:
         self._context_id = to_json(snapshot.context_id)
         self._ends_at = ends_at
         self._history_length = history_length
-        self._ended = snapshot.state in ends_at
+        self._ended = _phase(snapshot.state, snapshot.status) in ends_at
         self._checked_at = time.monotonic()
         self.held: ExitStack | None = None  # released on closing
         follower.seq = snapshot.seq
@@ -73,7 +77,7 @@ class TaskStream:
     async def _read(self) -> list[Entry]:
         entries = await self._fetch()
         for number, entry in enumerate(entries):
-            if entry.kind == EventKind.STATUS and entry.key in self._ends_at:
+            if entry.kind == EventKind.STATUS and _phase(entry.key, entry.body) in self._ends_at:
                 self._ended = True
                 return entries[: number + 1]
         return entries
@@ -129,10 +133,14 @@ class ReplyOrTask(TaskStream):
         return held or await super()._fetch()
 
     def _answer_with(self, seq: int, artifact_json: str) -> None:
-        artifact = msgspec.json.decode(artifact_json)
+        artifact = msgspec.json.decode(with_links(artifact_json, self._follower.task_id))
         message = {"messageId": self._reply_id, "contextId": msgspec.Raw(self._context_id), "role": "ROLE_AGENT"}
         message |= {name: artifact[name] for name in ("parts", "metadata") if name in artifact}
         self._reply, self._snapshot, self._ended = Frame(seq, to_json({"message": message}), True), None, True
+
+
+def _phase(state: str, status: str) -> str:
+    return AWAITS_CREDENTIAL if state == TaskState.AUTH_REQUIRED and '"credentialUrl":' in status else state
 
 
 def _is_output(entry: Entry) -> bool:

@@ -33,6 +33,7 @@ DUTIES = {
     "hall_tasks.approvals.duties.announce_approvals": 1.0,
     "hall_tasks.approvals.duties.notice_changed_groups": 10.0,
     "hall_tasks.approvals.sending.send_notices": 1.0,
+    "hall_tasks.retention.sweeping.delete_old_tasks": 60.0,
     "hall_agents.catalog.upkeep.recheck_versions": 5.0,
     "hall_tasks.usage.rollup.roll_up_when_due": 2.0,
 }

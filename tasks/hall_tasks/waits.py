@@ -15,6 +15,7 @@ from hall_tasks.store.rows import TaskRow
 # A paused task shows its caller the prompt of the first kind that has one.
 WAIT_KINDS: dict[str, str] = {
     Kind.QUESTION: "hall_tasks.waits.Question",
+    Kind.CREDENTIAL: "hall_tasks.credentials.waits.CredentialNeeded",
     Kind.APPROVAL: "hall_tasks.approvals.waits.PeopleDecide",
     Kind.FORM: "hall_tasks.approvals.waits.PeopleDecide",
     Kind.TIMER: "hall_tasks.waits.WaitKind",
@@ -41,6 +42,10 @@ class WaitKind:
     def prompt(self, edit: Edit, task: TaskRow, record: Record) -> Prompt | None:
         """What the caller sees while the task is paused on it. With None, the task goes on showing as working."""
         return None
+
+    def for_history(self, message: dict[str, Any]) -> dict[str, Any]:
+        """What is kept of a caller's message that comes during the wait, and is not its answer."""
+        return message
 
 
 class Question(WaitKind):

@@ -1,3 +1,4 @@
+import httpx
 import pytest
 
 from tests.delivery.receivers import receiving
@@ -9,9 +10,16 @@ async def receiver():
         yield receiver
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def crew(hall, new_team):
-    """One tenant with the probe for a whole module, because publishing takes a while."""
+    """One tenant for all these tests, because publishing takes a while."""
     team = new_team()
     team.publish("probe")
+    team.publish("clerk")
     return team
+
+
+@pytest.fixture
+async def http():
+    async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
+        yield http

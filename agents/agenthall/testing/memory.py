@@ -13,6 +13,7 @@ from typing import Any
 from agenthall.agent import Agent
 from agenthall.context import Context
 from agenthall.errors import ReplayMismatch
+from agenthall.files import UnreadableFile
 from agenthall.journal import (
     Assignment,
     Change,
@@ -31,7 +32,7 @@ from agenthall.journal import (
 )
 from agenthall.skills import Skill
 from agenthall.turn import Turn
-from agenthall.wire import Message, TaskState
+from agenthall.wire import Message, Task, TaskState
 
 _ADVICE = "Put whatever can change from run to run, such as the time, a random value or a lookup, in ctx.step."
 
@@ -47,6 +48,9 @@ class MemoryHost:
     secrets: Mapping[str, str]
     earlier: Sequence[Message]
     replay: bool
+    urls: Mapping[str, bytes] = field(default_factory=dict)
+    references: Sequence[Task] = ()
+    credentials: dict[str, str] = field(default_factory=dict)  # by the wait's key
     journal: Journal = field(default_factory=Journal)
     about: dict[str, dict[str, Any]] = field(default_factory=dict)  # by artifact id
     progress: list[list[str]] = field(default_factory=list)
@@ -148,3 +152,14 @@ class MemoryHost:
         if name not in self.secrets:
             raise LookupError(f"The skill needs a secret: pass `secrets={{{name!r}: …}}` to `start`.")
         return self.secrets[name]
+
+    async def referenced_tasks(self, task_ids: list[str]) -> list[Task]:
+        return [task for task in self.references if task.id in task_ids]
+
+    async def download(self, url: str, max_bytes: int) -> bytes:
+        if url not in self.urls:
+            raise UnreadableFile(f"The skill reads a URL: pass `urls={{{url!r}: …}}` to `start`.")
+        return self.urls[url]
+
+    async def credential(self, key: str) -> str:
+        return self.credentials[key]

@@ -13,12 +13,13 @@ from pydantic_core import to_jsonable_python
 
 from agenthall.agent import Agent
 from agenthall.branches import track_branches
+from agenthall.files import File
 from agenthall.journal import Assignment, Ended, Kind, Paused, Record, Status
 from agenthall.parts import encode_parts
 from agenthall.testing.memory import MemoryHost
 from agenthall.values import adapter_for, to_json
 from agenthall.waits import Duration, seconds_in
-from agenthall.wire import Artifact, Message, Part, Role, TaskState
+from agenthall.wire import Artifact, Message, Part, Role, Task, TaskState
 
 
 def start(
@@ -30,13 +31,17 @@ def start(
     secrets: Mapping[str, str] | None = None,
     history: Sequence[Message] = (),
     accepts: Sequence[str] = (),
+    urls: Mapping[str, bytes] | None = None,
+    references: Sequence[Task] = (),
     replay: bool = True,
 ) -> "TaskUnderTest":
     """Sends text, a model, data or parts to the agent, and returns once the task pauses or ends."""
     task_id, context_id = str(uuid.uuid4()), str(uuid.uuid4())
     request = {"acceptedOutputModes": list(accepts)}
     assignment = Assignment(task_id, context_id, context_id, _message(content), skill, dict(settings or {}), request)
-    return TaskUnderTest(MemoryHost(agent, assignment, secrets or {}, history, replay))
+    if references:
+        assignment.message.reference_task_ids = [task.id for task in references]
+    return TaskUnderTest(MemoryHost(agent, assignment, secrets or {}, history, replay, urls or {}, references))
 
 
 class TaskUnderTest:
@@ -48,10 +53,13 @@ class TaskUnderTest:
 
     @property
     def state(self) -> str:
-        """`completed`, `failed`, `rejected`, `input-required`, or `working` while it only sleeps."""
+        """`completed`, `failed`, `rejected`, `input-required`, `auth-required`, or `working` while it only sleeps."""
         if isinstance(self._ending, Ended):
             return self._ending.state.name.lower()
-        return "working" if all(wait.kind == Kind.TIMER for wait in self._waits()) else "input-required"
+        kinds = {wait.kind for wait in self._waits()} - {Kind.TIMER}
+        if Kind.CREDENTIAL in kinds and Kind.QUESTION not in kinds:
+            return "auth-required"
+        return "input-required" if kinds else "working"
 
     @property
     def reason(self) -> str:
@@ -103,6 +111,8 @@ class TaskUnderTest:
             return adapter_for(skill.output_type if skill.returns_data else Any).validate_json(
                 to_json(last.parts[0].data)
             )
+        if len(last.parts) == 1 and (part := last.parts[0]).raw is not None:
+            return File(content=part.raw, name=part.filename or "", media_type=part.media_type or "")
         return last.parts
 
     def answer(self, content: object) -> Self:
@@ -111,6 +121,12 @@ class TaskUnderTest:
         if wait.kind == Kind.FORM:
             return self._settle(wait, to_json({"details": to_jsonable_python(content)}))
         return self._settle(wait, _message(content).to_json())
+
+    def supply(self, credential: str) -> Self:
+        """Gives the skill the credential that it waits for."""
+        wait = self._waiting_for(Kind.CREDENTIAL)
+        self._host.credentials[wait.key] = credential
+        return self._settle(wait, "true")
 
     def approve(self, comment: str = "", *, by: str = "approver", edits: Mapping[str, Any] | None = None) -> Self:
         details = self.approval["details"]

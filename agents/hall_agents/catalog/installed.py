@@ -14,7 +14,7 @@ from django.conf import settings
 from agenthall import Agent
 from hall_platform.tenants.models import SLUG_PATTERN
 
-BUILT_IN = ["hall_agents.demo.probe", "hall_agents.demo.expenses"]
+BUILT_IN = ["hall_agents.demo.probe", "hall_agents.demo.expenses", "hall_agents.demo.contracts"]
 
 
 class BrokenAgent(Exception):

@@ -36,7 +36,7 @@ DEMO = [
     ),
     Team("globex", {"globex-owner": Role.OWNER}, ["app"]),
 ]
-DEMO_AGENTS = ["probe", "expenses"]
+DEMO_AGENTS = ["probe", "expenses", "contracts"]
 
 
 @transaction.atomic

@@ -16,11 +16,13 @@ from agenthall.journal import Kind, Record, Status
 from agenthall.values import to_json
 from agenthall.wire import format_timestamp
 from hall_tasks import courier
+from hall_tasks.files.references import stored_size
 from hall_tasks.store import sql
 from hall_tasks.store.rows import Entry, TaskRow
 
 # Functions of (edit, tasks). Each is called in the transaction, for the tasks that name it and have new events.
 OBSERVERS: dict[str, str] = {
+    "credentials": "hall_tasks.credentials.waits.forget_when_ended",
     "webhooks": "hall_tasks.webhooks.cursors.observe",
 }
 
@@ -55,7 +57,7 @@ class Edit:
         self, task: TaskRow, kind: str, key: str, body: str, *, last: bool = False, fingerprint: str | None = None
     ) -> None:
         task.last_seq += 1
-        task.size += len(body)
+        task.size += len(body) + stored_size(body)
         self.entries.append(Entry(task.id, task.last_seq, kind, key, body, last, fingerprint))
 
     def waits(self, task: TaskRow) -> dict[str, Record]:

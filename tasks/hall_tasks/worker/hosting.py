@@ -9,15 +9,22 @@ from types import ModuleType
 from typing import Any
 
 from agenthall import Context, Rejected
+from agenthall.errors import TurnOver
 from agenthall.extras import load
 from agenthall.journal import Change, Ended, Kind, Record, Status
 from agenthall.skills import Skill
-from agenthall.wire import Message
+from agenthall.wire import Message, Task
 from hall_platform.database import patiently
 from hall_platform.secrets.actions import read_secret
+from hall_tasks.artifacts import referenced_tasks
 from hall_tasks.conversations import earlier_messages, earlier_record
+from hall_tasks.credentials.actions import read_credential
+from hall_tasks.credentials.redaction import redact
+from hall_tasks.files.downloads import download
 from hall_tasks.worker.loading import Loaded
 from hall_tasks.worker.outbox import Outbox
+
+_ASKED_OF_CALLER = (Kind.QUESTION, Kind.CREDENTIAL)
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +35,8 @@ class HostedTurn:
     def __init__(self, loaded: Loaded, on_close: Callable[["HostedTurn"], None]) -> None:
         self.task = loaded.task
         self.agent = loaded.agent
-        self._outbox = Outbox(self.task.id, self.task.attempt, self._stop, lambda: on_close(self))
+        self._outbox = Outbox(self.task, self._stop, lambda: on_close(self))
+        self._credentials: list[str] = []
         self.commit = self._outbox.commit
         self.keep_pace = self._outbox.keep_pace
         self.turn = loaded.code.start_turn(loaded.assignment, loaded.journal, self, contextvars.Context())
@@ -45,7 +53,9 @@ class HostedTurn:
         self.turn.abandon()
 
     def write(self, change: Change) -> None:
-        if isinstance(change, Record) and change.kind == Kind.QUESTION and change.status == Status.OPEN:
+        for credential in self._credentials:
+            redact(change, credential)
+        if isinstance(change, Record) and change.kind in _ASKED_OF_CALLER and change.status == Status.OPEN:
             if change.expires_at is None and self.agent.question_timeout:
                 change.expires_at = self.now() + self.agent.question_timeout
         elif isinstance(change, Ended) and change.traceback:
@@ -73,6 +83,19 @@ class HostedTurn:
 
     async def http_client(self, httpx: ModuleType, **options: Any) -> Any:
         return (await load("hall_platform.outbound.transports")).guarded_client(httpx, **options)
+
+    async def referenced_tasks(self, task_ids: list[str]) -> list[Task]:
+        return await patiently(referenced_tasks, self.task, task_ids)
+
+    async def download(self, url: str, max_bytes: int) -> bytes:
+        return await download(self.task, url, max_bytes)
+
+    async def credential(self, key: str) -> str:
+        credential = await patiently(read_credential, self.task, key)
+        if credential is None:
+            raise TurnOver
+        self._credentials.append(credential)
+        return credential
 
     async def secret(self, name: str) -> str:
         return await patiently(read_secret, self.task.tenant_id, name)

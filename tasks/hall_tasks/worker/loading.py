@@ -14,6 +14,9 @@ from hall_agents.catalog.kinds import build_agent
 from hall_agents.catalog.models import Agent, AgentVersion
 from hall_platform.database import is_outage
 from hall_tasks import bodies
+from hall_tasks.files.folders import Folder, patiently_in_storage
+from hall_tasks.files.references import MARK
+from hall_tasks.files.turns import restore_journal, restored
 from hall_tasks.store import sql
 from hall_tasks.store.models import EventKind
 from hall_tasks.store.rows import TaskRow
@@ -26,13 +29,17 @@ class Loaded:
     code: agenthall.Agent
     assignment: Assignment
     journal: Journal
+    opening: str | None = None  # the stored opening message, if the task has files that `load_files` must read
 
 
 def load(tasks: list[TaskRow], agents: dict[int, Agent]) -> list[Loaded]:
     journals = {task.id: Journal() for task in tasks}
     messages: dict[str, str] = {}
     requests: dict[str, str] = {}
+    with_files = set()
     for task_id, kind, key, body, last in sql.run(sql.READ_FOR_TURNS, ids=sql.array(journals)):
+        if body and MARK in body:
+            with_files.add(task_id)
         if kind == EventKind.MESSAGE:
             messages[task_id] = body
         elif kind == EventKind.REQUEST:
@@ -46,7 +53,9 @@ def load(tasks: list[TaskRow], agents: dict[int, Agent]) -> list[Loaded]:
             stored.complete = last
     if journaled := [task.id for task in tasks if task.journaled]:
         for task_id, *fields in sql.run(sql.READ_JOURNALS, ids=sql.array(journaled)):
-            journals[task_id].records[fields[0]] = Record(*fields)
+            record = journals[task_id].records[fields[0]] = Record(*fields)
+            if record.value and MARK in record.value:
+                with_files.add(task_id)
 
     loaded = []
     for task in tasks:
@@ -55,8 +64,21 @@ def load(tasks: list[TaskRow], agents: dict[int, Agent]) -> list[Loaded]:
             message = Message.model_validate_json(messages[task.id])
             request = msgspec.json.decode(requests[task.id]) if task.id in requests else {}
             assignment = Assignment(task.id, task.context_id, task.conversation, message, task.skill, settings, request)
-            loaded.append(Loaded(task, agents[task.agent_id], code, assignment, journals[task.id]))
+            opening = messages[task.id] if task.id in with_files else None
+            loaded.append(Loaded(task, agents[task.agent_id], code, assignment, journals[task.id], opening))
     return loaded
+
+
+async def load_files(loaded: Loaded) -> None:
+    """Apart from `load`, so that reading one task's files holds up no other task."""
+    folder = Folder(loaded.task.tenant_id, loaded.task.id)
+    try:
+        opening = await patiently_in_storage(restored, folder, loaded.opening)
+        await patiently_in_storage(restore_journal, folder, loaded.journal)
+        loaded.assignment.message = Message.model_validate_json(opening)
+    except FileNotFoundError as error:
+        loaded.code = _Unbuildable(error)
+    loaded.opening = None
 
 
 def _version(version_id: int) -> tuple[agenthall.Agent, dict[str, Any]]:

@@ -7,6 +7,8 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from django.conf import settings
+
 from agenthall.errors import TurnOver
 from agenthall.journal import Change, Chunk, Ended, Ending, Progress, Record
 from agenthall.values import storable_text
@@ -14,7 +16,10 @@ from agenthall.wire import TaskState
 from hall_platform.batching import Batcher
 from hall_platform.refusals import Unavailable
 from hall_tasks import lifecycle
+from hall_tasks.files.folders import Folder, patiently_in_storage
+from hall_tasks.files.turns import store_files, with_large_files
 from hall_tasks.store.editing import editing
+from hall_tasks.store.rows import TaskRow
 
 _RETRY_SECONDS = 0.25
 _MAX_CHANGES = 500
@@ -51,8 +56,9 @@ _store: Batcher[_Write, bool] = Batcher(write_all)
 class Outbox:
     """One write is in flight at a time, and what the turn adds meanwhile makes up the next."""
 
-    def __init__(self, task_id: str, attempt: int, stop_turn: Callable[[], None], on_close: Callable[[], None]) -> None:
-        self._next = _Write(task_id, attempt, 1)
+    def __init__(self, task: TaskRow, stop_turn: Callable[[], None], on_close: Callable[[], None]) -> None:
+        self._task = task
+        self._next = _Write(task.id, task.attempt, 1)
         self._in_flight: _Write | None = None
         self._stop_turn = stop_turn
         self._on_close = on_close
@@ -97,8 +103,17 @@ class Outbox:
             self._send()
 
     def _send(self) -> None:
-        assert self._in_flight
-        _store(self._in_flight, self._in_flight.size).add_done_callback(self._sent)
+        write = self._in_flight
+        assert write
+        outputs = with_large_files(write.changes) if write.size > settings.FILE_INLINE_BYTES else None
+        self._storing = asyncio.ensure_future(
+            self._store_with_files(write, outputs) if outputs else _store(write, write.size)
+        )
+        self._storing.add_done_callback(self._sent)
+
+    async def _store_with_files(self, write: _Write, outputs: list[Chunk | Progress]) -> bool:
+        await patiently_in_storage(store_files, Folder(self._task.tenant_id, self._task.id), outputs)
+        return await _store(write)
 
     def _sent(self, outcome: asyncio.Future[bool]) -> None:
         write, error = self._in_flight, outcome.exception()

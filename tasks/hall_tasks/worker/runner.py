@@ -21,7 +21,7 @@ from hall_tasks.store.rows import TaskRow
 from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer
 from hall_tasks.worker.hosting import HostedTurn
 from hall_tasks.worker.leases import Leases
-from hall_tasks.worker.loading import Loaded, load
+from hall_tasks.worker.loading import Loaded, load, load_files
 from hall_tasks.worker.watchdog import Watchdog
 
 _STEP_THREADS = 256
@@ -45,6 +45,7 @@ class Runner:
         self._claimer = Claimer(queues)
         self._turns: dict[tuple[str, int], HostedTurn] = {}
         self._held_back: set[Agent] = set()
+        self._loading: set[asyncio.Task[None]] = set()
         self._stopping = False
         self._loop = uvloop.new_event_loop()
         self._loop.set_default_executor(_StepThreads(_STEP_THREADS, thread_name_prefix="step"))
@@ -98,10 +99,18 @@ class Runner:
 
     def _start(self, loaded: list[Loaded], held_back: list[Agent]) -> None:
         for each in loaded:
-            self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
+            if each.opening:
+                self._loading.add(loading := self._loop.create_task(self._start_with_files(each)))
+                loading.add_done_callback(self._loading.discard)
+            else:
+                self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
         self._held_back.update(held_back)
         if self._stopping:
             self._loop.call_soon(self._hand_over)
+
+    async def _start_with_files(self, loaded: Loaded) -> None:
+        await load_files(loaded)
+        self._start([loaded], [])
 
     def _closed(self, hosted: HostedTurn) -> None:
         del self._turns[hosted.task.id, hosted.task.attempt]

@@ -1,0 +1,64 @@
+"""Accepts a message, with its large files in storage and not in the log."""
+
+import base64
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django_scopes import scope
+
+from hall_platform.database import in_database
+from hall_platform.refusals import Refusal, Unavailable
+from hall_tasks.accepting import Accepted, Submission
+from hall_tasks.calls import Call
+from hall_tasks.files.folders import Folder, in_storage
+from hall_tasks.files.references import new_name, url_value
+from hall_tasks.snapshots import read_snapshot
+from hall_tasks.store.models import Event, EventKind
+from hall_tasks.usage.room import accept_within_quota
+
+
+def is_large(encoded_length: int) -> bool:
+    return bool(encoded_length * 3 // 4 > settings.FILE_INLINE_BYTES)
+
+
+async def accept_with_files(call: Call, submission: Submission) -> Accepted:
+    """The submission already has its fingerprint, so a repeat is still recognised by the files' content."""
+    large = [part for part in submission.message["parts"] if "raw" in part and is_large(len(part["raw"]))]
+    if not large:
+        return await accept_within_quota(submission, call.size)
+    if submission.is_follow_up:  # nothing may be put in the folder of another's task
+        await read_snapshot(call.wanted(submission.task_id, history=False, artifacts=False))
+    folder = Folder(call.served.agent.tenant_id, submission.task_id)
+    names = [await in_storage(_move, folder, part) for part in large]
+    try:
+        accepted = await accept_within_quota(submission, call.size)
+    except Unavailable:
+        raise  # the commit may yet have happened
+    except Refusal:
+        await _discard_unless_logged(folder, names)
+        raise
+    if not accepted.created:
+        await _discard_unless_logged(folder, names)
+    return accepted
+
+
+def _move(folder: Folder, part: dict[str, Any]) -> str:
+    content = base64.b64decode(part.pop("raw"))
+    name = new_name(len(content))
+    folder.save(name, content)
+    part["url"] = msgspec.Raw(url_value(name, part.get("filename"), part.get("mediaType")))
+    return name
+
+
+async def _discard_unless_logged(folder: Folder, names: list[str]) -> None:
+    def is_logged() -> bool:
+        with scope(tenant=folder.tenant_id):
+            messages = Event.objects.filter(task__id__in=[folder.task_id], kind=EventKind.MESSAGE)
+            return messages.filter(body__contains=names[0]).exists()
+
+    with suppress(Unavailable):
+        if not await in_database(is_logged):
+            for name in names:
+                await in_storage(folder.delete, name)
