@@ -13,6 +13,7 @@ _django = get_asgi_application()
 from hall_agents.catalog.gate.webhook import gate_webhook  # noqa: E402
 from hall_console.inbox.live import inbox_events  # noqa: E402
 from hall_console.mcp.endpoint import mcp_endpoint  # noqa: E402
+from hall_console.web.tasks.waiting import wait_endpoint  # noqa: E402
 from hall_tasks.bindings.endpoint import a2a_endpoint, with_agent_hosts  # noqa: E402 (it needs Django's apps)
 
 
@@ -24,6 +25,7 @@ application = URLRouter(
     [
         _route(r"^a2a/", a2a_endpoint),
         _route(r"^inbox/events/$", inbox_events),
+        _route(r"^wait/", wait_endpoint),
         _route(r"^mcp/", mcp_endpoint),
         _route(r"^gate/", gate_webhook),
         _route(r"", with_agent_hosts(_django)),
