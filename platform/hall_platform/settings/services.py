@@ -22,7 +22,7 @@ DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 3,
     "prepare_threshold": 2,
     # Short waits, so that an outage is a quick retryable error and its end is noticed at once.
-    "pool": {"min_size": 0, "max_size": 24, "timeout": 5, "reconnect_timeout": 2, "max_idle": 60},
+    "pool": {"min_size": 0, "max_size": 24, "timeout": 5, "reconnect_timeout": 2, "max_idle": 10},
     **DATABASES["default"].get("OPTIONS", {}),
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
