@@ -1,0 +1,106 @@
+import asyncio
+
+import pytest
+
+from agenthall import Agent, Context
+from agenthall.testing import start
+from agenthall.tools import McpServer, ToolDenied
+from hall_tasks.approvals.actions import approve, deny
+from hall_tasks.approvals.deciders import waiting_for
+from tests.harness import artifact_text, free_port
+from tests.kinds.helpers import definition, open_approvals, reason, serve, state
+from tests.kinds.servers import Say, call
+
+
+async def test_approval_is_the_default_and_the_approved_arguments_run(team, model, shop):
+    arguments = {"order": 9007199254740993, "amount": 12.5, "note": "<b>Büro</b>\u0000"}
+    script = model.script(call("refund", **arguments), Say("Done"))
+    client = serve(team, definition(script, mcp_servers=[shop.settings()]))
+    task = await client.send("Refund it")
+    (approval,) = open_approvals(team)
+    assert (state(task), approval.title, approval.details) == ("input_required", "Run refund on shop", arguments)
+    assert state(await client.send("yes", taskId=task["id"])) == "input_required"
+    assert shop.ran == []
+
+    approve(team.owner, approval)
+    assert artifact_text(await client.until(task["id"], "completed")) == "Done"
+    assert shop.ran == [("refund", *arguments.values())]
+    assert script.said()[-1] == ("tool", "Refunded 12.5")
+
+
+async def test_each_tool_follows_its_own_rule(team, model, shop):
+    finance, requester = team.add_member("viewer", ["finance"]), team.add_member("owner")
+    calls = [("refund", {"order": 1, "amount": 5}), ("find_order", {"number": 1}), ("wipe", {}), ("ship", "{broken")]
+    script = model.script(Say(calls=calls), Say("Done"))
+    rules = {"refund": "Approve by finance", "find_order": "confirm", "wipe": "deny"}
+    serve(team, definition(script, mcp_servers=[shop.settings(tools=rules)]))
+    client = team.client("helper", team.add_caller("own", created_by=requester)[1])
+    task = await client.send("Go")
+
+    assert {tool["function"]["name"] for tool in script.requests[0]["tools"]} == {"find_order", "refund", "ship"}
+    (confirmation,), (refund,) = waiting_for(requester), waiting_for(finance)
+    assert (confirmation.title, refund.title) == ("Run find_order on shop", "Run refund on shop")
+    approve(requester, confirmation)
+    deny(finance, refund, comment="Too much")
+    await client.until(task["id"], "completed")
+    assert shop.ran == [("find_order", 1)]
+    results = [content for role, content in script.said() if role == "tool"]
+    for result, expected in zip(results, ["denied: Too much", "42", "no such tool", "not a JSON object"], strict=True):
+        assert expected in result
+
+
+async def test_a_tool_that_timed_out_runs_again_only_with_approval(team, model, shop):
+    script = model.script(call("ship", order=3), call("ship", order=3), Say("Sent"))
+    client = serve(team, definition(script, mcp_servers=[shop.settings(default="allow", timeout=3)]))
+    task = await client.send("Ship it")
+    (approval,) = open_approvals(team)
+    assert "may have taken effect" in approval.title
+    assert "ship on shop may or may not have taken effect" in script.said()[-1][1]
+    assert shop.ran == [("ship", 3)]
+    approve(team.owner, approval)
+    await client.until(task["id"], "completed")
+    assert shop.ran == [("ship", 3)] * 2
+
+
+async def test_tools_of_the_same_name_are_told_apart(team, model, shop):
+    script = model.script(call("north_find_order", number=1), Say("Found"))
+    servers = [shop.settings(name="north", default="allow"), shop.settings(name="the south")]
+    task = await serve(team, definition(script, mcp_servers=servers)).send("Go")
+    assert len({tool["function"]["name"] for tool in script.requests[0]["tools"]}) == 8
+    assert (artifact_text(task), shop.ran) == ("Found", [("find_order", 1)])
+
+
+async def test_a_misspelt_rule_does_not_let_the_tool_through(team, model, shop):
+    script = model.script(call("wipe"))
+    task = await serve(
+        team, definition(script, mcp_servers=[shop.settings(default="allow", tools={"wiep": "deny"})])
+    ).send("Go")
+    assert reason(task) == "The MCP server shop has no tool wiep, for which the agent has a rule."
+
+
+async def test_a_server_that_cannot_be_used_is_named_without_its_token(hall, team, model, shop):
+    closed = shop.settings(url=f"http://127.0.0.1:{free_port()}/mcp")
+    refused = serve(team, definition(model.script(), mcp_servers=[shop.settings()]), SHOP_TOKEN="wrong-token-91")
+    down = serve(team, definition(model.script(), mcp_servers=[closed]), "other", SHOP_TOKEN=None)
+    reasons = [reason(task) for task in await asyncio.gather(refused.send("Go"), down.send("Go"))]
+    assert reasons[0] == "The MCP server shop cannot be used. It answered with HTTP 401."
+    assert reasons[1].startswith("The MCP server shop cannot be used. Could not connect to 127.0.0.1")
+    assert "wrong-token-91" not in hall.log()
+
+
+async def test_a_python_skill_uses_tools_under_the_same_rules(shop):
+    server = McpServer(**shop.settings(tools={"find_order": "allow", "wipe": "deny"}))
+    agent = Agent("returns")
+
+    @agent.skill
+    async def take_back(ctx: Context) -> str:
+        with pytest.raises(ToolDenied):
+            await ctx.tool(server, "wipe")
+        assert (await ctx.tool(server, "find_order", {"number": "seven"})).is_error
+        order = await ctx.tool(server, "find_order", {"number": 7})
+        return (await ctx.tool(server, "refund", {"order": 7, "amount": order.data["total"]})).text
+
+    task = await asyncio.to_thread(start, agent, "Go", secrets={"SHOP_TOKEN": shop.token})
+    assert shop.ran == [("find_order", 7)]
+    await asyncio.to_thread(task.approve)
+    assert (task.result, shop.ran) == ("Refunded 42", [("find_order", 7), ("refund", 7, 42, "")])
