@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 from agenthall.errors import Failed, Rejected
 from agenthall.values import digest_of_text
@@ -57,6 +57,11 @@ class McpServer(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=Tru
     default: Rule = Field(APPROVE, description="The rule of every tool that has none of its own.")
     tools: dict[str, Rule] = Field(default_factory=dict, description="Rules, by the name of the tool.")
     timeout: float = Field(120, gt=0, le=900, description="The seconds that one call may take.")
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _none_is_empty(cls, tools: object) -> object:
+        return {} if tools is None else tools
 
     def rule_for(self, tool: str) -> str:
         return self.tools.get(tool, self.default)

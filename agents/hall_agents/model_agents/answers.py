@@ -22,6 +22,8 @@ def checked_schema(given: dict[str, Any]) -> dict[str, Any]:
     schema = {key: value for key, value in given.items() if key not in ("$schema", "$id")}
     if len(to_json(schema)) > MAX_SCHEMA_LENGTH:
         raise ValueError(f"A schema has at most {MAX_SCHEMA_LENGTH} characters")
+    if find_faults({}, schema):
+        raise ValueError("A schema holds only what JSON can")
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from agenthall.tools import McpServer
 from agenthall.tools.servers import SecretName, Url
@@ -14,6 +14,15 @@ BASE_URLS = {
     "openai": "https://api.openai.com/v1",
     "anthropic": "https://api.anthropic.com",
     "google": "https://generativelanguage.googleapis.com",
+}
+
+_WORDING = {
+    "missing": "This is required",
+    "extra_forbidden": "There is no such setting",
+    "model_type": "Expected keys and values here",
+    "dict_type": "Expected keys and values here",
+    "list_type": "Expected a list here",
+    "string_type": "Expected text here; put it in quotes if it looks like something else",
 }
 
 
@@ -27,8 +36,8 @@ Slug = Annotated[str, AfterValidator(_checked_slug)]
 Line = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
+class Section(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True):
+    pass
 
 
 class ModelChoice(Section):
@@ -82,3 +91,11 @@ class Definition(Section):
         if len({server.name for server in servers}) < len(servers):
             raise ValueError("Two MCP servers have the same name")
         return servers
+
+
+def faults_by_path(error: ValidationError) -> list[tuple[tuple[str | int, ...], str]]:
+    """In words for whoever wrote the settings. No value is quoted, since one may be a key."""
+    return [
+        (fault["loc"], _WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, ")).rstrip(".") + ".")
+        for fault in error.errors()
+    ]

@@ -11,9 +11,10 @@ from hall_platform.caching import cached
 from hall_platform.callers.authentication import Door, Presented, Principal, authenticate
 from hall_platform.callers.policy import AccessPolicy
 from hall_platform.database import in_database
+from hall_platform.quotas.traffic import count_request
 from hall_platform.refusals import Forbidden, Unauthenticated
 from hall_platform.tenants.models import Tenant
-from hall_tasks.calls import Call, checked_id, open_call
+from hall_tasks.calls import Call, checked_id
 from hall_tasks.errors import TaskNotFound
 from hall_tasks.store.models import Task
 
@@ -36,9 +37,9 @@ class Visitor:
         return admitted
 
     async def call(self, served: Served) -> Call:
-        call = await open_call(self._through_here(served), self.presented)
-        call.size = int(call.header("content-length") or 0)
-        return call
+        served = self._through_here(served)
+        size = int(self.presented.headers.get("content-length") or 0)
+        return Call(served, await authenticate(served.door, self.presented), self.presented, size=size)
 
     async def call_about(self, task_id: str) -> Call:
         slug = await in_database(self._agent_of, checked_id(task_id))
@@ -59,7 +60,9 @@ class Visitor:
 async def admit(tenant_slug: str, presented: Presented) -> Visitor:
     """A tenant that does not exist refuses every credential, as any other refuses a stranger's."""
     door = Door(await _tenant_id(tenant_slug), tenant_slug, "", _ANY_CREDENTIAL, via=f"/mcp/{tenant_slug}")
-    return Visitor(door, presented, await authenticate(door, presented))
+    principal = await authenticate(door, presented)
+    await count_request(door.tenant_id, principal)
+    return Visitor(door, presented, principal)
 
 
 @cached

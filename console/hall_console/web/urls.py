@@ -1,5 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from hall_console.model_agents.views import add_model_agent
 from hall_console.web import playground
 from hall_console.web.agents import adding, browsing, configuring, versions
 from hall_console.web.overview import views as overview
@@ -48,6 +49,7 @@ _tenant: list[URLPattern | URLResolver] = [
     path("agents/", browsing.agent_list, name="agents"),
     # No slug starts with a hyphen, so these can hide no agent.
     path("agents/-/new/", adding.choose_agent, name="choose-agent"),
+    path("agents/-/model/", add_model_agent, name="add-model-agent"),
     path("agents/-/new/<slug:source>/", adding.add_agent, name="add-agent"),
     path("agents/<slug:agent>/", include(_agent)),
     path("tasks/", listing.task_list, name="tasks"),

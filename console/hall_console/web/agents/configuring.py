@@ -12,6 +12,8 @@ from django.shortcuts import render
 from hall_agents.catalog.agents import OPERATOR_FIELDS, update_agent
 from hall_agents.catalog.models import Agent
 from hall_agents.catalog.versions import draft_version
+from hall_agents.model_agents.kind import KIND as MODEL_KIND
+from hall_console.model_agents.views import edit_model_agent
 from hall_console.schema_forms import SchemaForm
 from hall_console.web.agents.browsing import access_agent
 from hall_console.web.agents.versions import publish_and_show
@@ -108,6 +110,8 @@ def limits(request: TenantRequest, agent: str) -> HttpResponse:
 def settings(request: TenantRequest, agent: str) -> HttpResponse:
     row = access_agent(request, agent)
     latest = row.versions.order_by("number").last()
+    if latest and latest.kind == MODEL_KIND:
+        return edit_model_agent(request, latest)
     form = None
     if latest and latest.manifest["settingsSchema"]:
         form = typed = SchemaForm(latest.manifest["settingsSchema"], posted(request), initial=latest.settings)
