@@ -1,12 +1,16 @@
 import secrets
 from contextlib import asynccontextmanager
+from urllib.parse import urlencode
 
 from aiohttp import web
 from django.conf import settings
-from django.test import Client
+from django.test import Client, override_settings
 from django_scopes import scopes_disabled
 
 from hall_platform.audit.models import AuditEntry
+from hall_platform.callers.authentication import Door, Presented, authenticate
+from hall_platform.callers.policy import AccessPolicy
+from hall_platform.oauth.actions import register_client
 
 
 def unique(prefix):
@@ -16,6 +20,9 @@ def unique(prefix):
 def visitor(user=None, **options):
     """Django's test client, signed in if there is a user."""
     client = Client(HTTP_HOST=settings.PUBLIC_URL.removeprefix("http://"), **options)
+    # The middleware for static files runs an event loop of its own, which an async test's thread cannot.
+    with override_settings(MIDDLEWARE=[name for name in settings.MIDDLEWARE if "servestatic" not in name]):
+        client.handler.load_middleware()
     if user:
         client.force_login(user)
     return client
@@ -36,3 +43,28 @@ async def serving(handler):
         yield runner.addresses[0][1]
     finally:
         await runner.cleanup()
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def ask_for_token(client, secret, **form):
+    form = {"grant_type": "client_credentials", "client_id": client.client_id, "client_secret": secret, **form}
+    return post_form("/oauth/token/", form)
+
+
+def post_form(path, form):
+    return visitor().post(path, urlencode(form), "application/x-www-form-urlencoded")
+
+
+def token_for(caller, created_by=None, **form):
+    return ask_for_token(*register_client(created_by, caller), **form).json()["access_token"]
+
+
+def door_of(team, agent="probe", **policy):
+    return Door(team.tenant.pk, team.slug, agent, AccessPolicy(**policy))
+
+
+async def principal_at(door, headers):
+    return await authenticate(door, Presented({name.lower(): value for name, value in headers.items()}, "127.0.0.1"))
