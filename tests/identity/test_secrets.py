@@ -77,3 +77,12 @@ async def test_a_dump_and_the_log_hold_nothing_usable(team, hall):
     assert [name for name, secret in secrets.items() if secret in dump.stdout] == []
     assert [name for name, secret in secrets.items() if secret in hall.log()] == []
     assert "PRIVATE KEY" not in dump.stdout
+
+
+def test_only_expired_credentials_are_swept_away(quiet_team):
+    old, fresh = (digest_of(token_for(quiet_team.caller)) for _ in range(2))
+    AccessToken.objects.filter(token_checksum=old).update(expires=timezone.now())
+    browser = visitor(quiet_team.owner)
+    forget_expired()
+    assert [token.token_checksum for token in AccessToken.objects.filter(token_checksum__in=[old, fresh])] == [fresh]
+    assert browser.get("/accounts/2fa/").status_code == 200
