@@ -36,6 +36,7 @@ DUTIES = {
     "hall_tasks.retention.sweeping.delete_old_tasks": 60.0,
     "hall_agents.catalog.upkeep.recheck_versions": 5.0,
     "hall_tasks.usage.rollup.roll_up_when_due": 2.0,
+    "hall_platform.expiry.forget_expired": 3600.0,
 }
 
 _BATCH = 500

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 from django.conf import settings
 from django.test import Client, override_settings
+from django.utils.module_loading import import_string
 from django_scopes import scopes_disabled
 
 from hall_platform.audit.models import AuditEntry
@@ -20,8 +21,9 @@ def unique(prefix):
 def visitor(user=None, **options):
     """Django's test client, signed in if there is a user."""
     client = Client(HTTP_HOST=settings.PUBLIC_URL.removeprefix("http://"), **options)
-    # The middleware for static files runs an event loop of its own, which an async test's thread cannot.
-    with override_settings(MIDDLEWARE=[name for name in settings.MIDDLEWARE if "servestatic" not in name]):
+    # Async-only middleware runs an event loop of its own, which an async test's thread cannot.
+    plain = [name for name in settings.MIDDLEWARE if getattr(import_string(name), "sync_capable", True)]
+    with override_settings(MIDDLEWARE=plain):
         client.handler.load_middleware()
     if user:
         client.force_login(user)

@@ -9,15 +9,19 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
 from django.test import override_settings
+from django.utils import timezone
+from oauth2_provider.models import AccessToken
 
 from hall_platform.callers.actions import update_caller
+from hall_platform.digests import digest_of
 from hall_platform.embedded.programs import program
 from hall_platform.encryption import decrypt
+from hall_platform.expiry import forget_expired
 from hall_platform.oauth.actions import register_client
 from hall_platform.secrets.actions import MissingSecret, read_secret, set_secret
 from hall_platform.tenants.invitations import invite
 from tests.harness import artifact_text
-from tests.identity.support import ask_for_token, post_form, unique, visitor
+from tests.identity.support import ask_for_token, post_form, token_for, unique, visitor
 from tests.identity.test_oauth import REDIRECT, consent, redeem
 
 

@@ -98,4 +98,7 @@ class HostedTurn:
         return credential
 
     async def secret(self, name: str) -> str:
-        return await patiently(read_secret, self.task.tenant_id, name)
+        secret = await patiently(read_secret, self.task.tenant_id, name)
+        if secret.strip() not in self._credentials:
+            self._credentials.append(secret.strip())
+        return secret
