@@ -1,18 +1,30 @@
 import asyncio
+import socket
 import time
 import uuid
 from datetime import timedelta
+from functools import partial
 
 import httpx
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.test import override_settings
 from django.utils import timezone
 from django.utils.http import http_date
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
+from agenthall.wire import TaskPushNotificationConfig
+from hall_agents.catalog.directory import find_served
+from hall_platform.callers.authentication import Principal
+from hall_platform.outbound import guard
 from hall_platform.tenants.models import Role
+from hall_tasks.calls import Call
+from hall_tasks.errors import InvalidParams
 from hall_tasks.webhooks.actions import access_attempts, redeliver, reveal_signing_secret, rotate_signing_secret
+from hall_tasks.webhooks.configs import with_message
+from hall_tasks.webhooks.delivering import Delivery
+from hall_tasks.webhooks.leases import Leased
 from hall_tasks.webhooks.models import Webhook
 from hall_tasks.webhooks.retries import next_wait
 from tests.delivery.receivers import chunks_in, numbers, receiving, send, with_webhook
@@ -226,3 +238,30 @@ async def test_a_0_3_client_gets_whole_tasks(crew, receiver):
     assert {task["kind"] for task in tasks} == {"task"}
     assert [task["status"]["state"] for task in tasks] == ["submitted", "working", "working", "completed"]
     assert "".join(part["text"] for part in tasks[-1]["artifacts"][0]["parts"]) == numbers(5)
+
+
+async def test_a_name_that_resolves_to_a_private_address_is_never_contacted(crew, receiver, monkeypatch):
+    async def resolve(host):
+        if not addresses:
+            raise socket.gaierror
+        return addresses
+
+    async def deliver():
+        hook = Leased(str(uuid.uuid4()), crew.tenant.pk, task["id"], url, "", False, 1, 0, 1, "", None, *of_task)
+        delivery = Delivery(hook, leased_until=float("inf"))
+        await delivery.run()
+        return delivery.attempts[0]
+
+    task, served = await crew.client().send("hi"), await find_served(crew.slug, "probe")
+    of_task = (served.agent.pk, crew.caller.pk, task["contextId"], False, 0)
+    url, addresses = receiver.url.replace("127.0.0.1", "hooks.test"), []
+    add = partial(with_message, Call(served, Principal(crew.caller.pk)), TaskPushNotificationConfig(url=url), None)
+    monkeypatch.setattr(guard, "resolve", resolve)
+    with override_settings(OUTBOUND_ALLOW=[]):
+        await add()
+        addresses.append("127.0.0.1")
+        assert "AGENTHALL_OUTBOUND_ALLOW" in (await deliver()).error
+        with pytest.raises(InvalidParams, match="AGENTHALL_OUTBOUND_ALLOW"):
+            await add()
+    assert not receiver.requests
+    assert (await deliver()).status == 200
