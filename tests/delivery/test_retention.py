@@ -15,6 +15,7 @@ from hall_tasks.webhooks.models import Attempt, Webhook
 from tests.delivery.receivers import send
 from tests.delivery.test_files import file_part, stored_files
 from tests.harness import eventually, free_port
+from tests.harness.browsing import sign_in
 
 
 def sweep(days_later):
@@ -69,3 +70,13 @@ def test_only_an_owner_sets_it_and_it_can_be_turned_off(new_team):
     assert retention_days(team.owner, team.tenant) == 7
     set_retention(team.owner, team.tenant, None)
     assert retention_days(team.owner, team.tenant) is None
+
+
+async def test_an_owner_sets_it_on_the_settings_page(team, hall, page):
+    await sign_in(page, hall.url, team.owner.username, team.password)
+    await page.goto(f"{hall.url}/t/{team.slug}/settings/")
+    for days, shown in (("0", "greater than or equal to 1"), ("90", "Saved.")):
+        await page.get_by_label("Days to keep ended tasks").fill(days)
+        await page.get_by_role("button", name="Save").click()
+        await page.get_by_text(shown).wait_for()
+    assert retention_days(team.owner, team.tenant) == 90

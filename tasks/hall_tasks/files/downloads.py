@@ -12,6 +12,7 @@ from hall_platform import outbound
 from hall_platform.database import patiently
 from hall_tasks.files.folders import Folder, patiently_in_storage
 from hall_tasks.files.references import Link
+from hall_tasks.store.editing import editing
 from hall_tasks.store.models import Task
 from hall_tasks.store.rows import TaskRow
 
@@ -26,9 +27,16 @@ async def download(task: TaskRow, url: str, max_bytes: int) -> bytes:
     except FileNotFoundError:
         content = await (_read_link(task, link) if link else _fetch(url, max_bytes))
         await patiently_in_storage(folder.save, name, content)
+        await patiently(_count_as_stored, task.id, len(content))
     if len(content) > max_bytes:
         raise UnreadableFile(f"The files at a message's URLs may hold {MAX_DOWNLOAD_BYTES // 2**20} MiB in all.")
     return content
+
+
+def _count_as_stored(task_id: str, size: int) -> None:
+    with editing([task_id]) as edit:
+        for task in edit.tasks.values():
+            task.size += size
 
 
 def owner_of(link: Link) -> tuple[Folder, int] | None:

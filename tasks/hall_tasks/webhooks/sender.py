@@ -18,7 +18,7 @@ from hall_tasks.webhooks.leases import Room, Share, claim, record
 # A delivery takes a slot, and one more for each so many bytes of its task, which bounds memory too.
 _SLOTS, _BYTES_PER_SLOT = 4000, 2**17
 _MOST_PER_CLAIM = _MOST_PER_URL = 128
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _RENEWAL_CHECK_SECONDS = 1, 0.5
 _GRACE_SECONDS = 2
 
 
@@ -57,7 +57,7 @@ class Sender:
                     self._held[delivery] = asyncio.create_task(delivery.run())
                     self._held[delivery].add_done_callback(partial(self._finished, delivery))
                     self._may_claim.set()
-            await _wait_for(self._may_claim)
+            await _wait_for(self._may_claim, _POLL_SECONDS)
 
     def _room(self) -> Room:
         """A tenant may hold as many slots as are free, so however many receivers hang, a newcomer finds room."""
@@ -77,7 +77,7 @@ class Sender:
 
     async def _keep_recording(self) -> None:
         while True:
-            await _wait_for(self._may_record)
+            await _wait_for(self._may_record, _RENEWAL_CHECK_SECONDS)
             renew_before = time.monotonic() + settings.LEASE_SECONDS * 0.9
             await self._record([each for each in self._held if each.done or each.leased_until < renew_before])
 
@@ -115,8 +115,8 @@ def _most(room: int) -> int:
     return max(0, min(room, _MOST_PER_CLAIM))
 
 
-async def _wait_for(event: asyncio.Event) -> None:
+async def _wait_for(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(_POLL_SECONDS):
+        async with asyncio.timeout(seconds):
             await event.wait()
     event.clear()

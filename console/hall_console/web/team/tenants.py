@@ -28,10 +28,19 @@ from hall_platform.tenants.access import Permission, access_tenants, require_ope
 from hall_platform.tenants.actions import create_tenant, update_tenant
 from hall_platform.tenants.invitations import invite
 from hall_platform.tenants.models import Role, Tenant
+from hall_tasks.retention.actions import retention_days, set_retention
 
 
 class NameForm(forms.Form):
     name = forms.CharField(max_length=200)
+
+
+class SettingsForm(NameForm):
+    days = forms.IntegerField(
+        label="Days to keep ended tasks",
+        required=False,
+        help_text="Older ones are deleted for good, with their files. Leave it empty to keep them all.",
+    )
 
 
 class TenantForm(NameForm):
@@ -86,9 +95,17 @@ def _create_with_owner(operator: User, name: str, slug: str, owner: User | str) 
     return tenant, invite(operator, tenant, owner, Role.OWNER)[1]
 
 
+@transaction.atomic
+def _save_settings(owner: User, tenant: Tenant, name: str, days: int | None) -> None:
+    if days != retention_days(owner, tenant):
+        set_retention(owner, tenant, days)
+    update_tenant(owner, tenant, name=name)
+
+
 @tenant_page(Permission.MANAGE)
 def tenant_settings(request: TenantRequest) -> HttpResponse:
-    form = NameForm(posted(request), initial={"name": request.tenant.name})
-    if submit(form, partial(update_tenant, request.user, request.tenant)):
+    days = retention_days(request.user, request.tenant)
+    form = SettingsForm(posted(request), initial={"name": request.tenant.name, "days": days})
+    if submit(form, partial(_save_settings, request.user, request.tenant)):
         return go(request, "settings", notice="Saved.")
     return form_page(request, "Settings", form, lead=f"This tenant's agents answer under /a2a/{request.tenant.slug}/.")
