@@ -19,6 +19,8 @@ from hall_platform.refusals import Forbidden, Refusal
 from hall_platform.tenants.access import Permission, acting, require
 from hall_tasks import lifecycle
 from hall_tasks.calls import Call
+from hall_tasks.files.folders import Folder
+from hall_tasks.files.turns import restored
 from hall_tasks.operations import perform
 from hall_tasks.store.editing import editing
 from hall_tasks.store.models import Event, EventKind, Task
@@ -50,7 +52,7 @@ def run_again(user: User, task: Task) -> Task:
     with scope(tenant=task.tenant_id):
         opening = Event.objects.filter(task=task, seq__lte=2).values_list("kind", "body").order_by("-seq")
         bodies = {kind: body for kind, body in opening if kind in (EventKind.MESSAGE, EventKind.REQUEST)}
-        original = msgspec.json.decode(bodies[EventKind.MESSAGE])
+        original = msgspec.json.decode(restored(Folder(task.tenant_id, str(task.pk)), bodies[EventKind.MESSAGE]))
         request = msgspec.json.decode(bodies.get(EventKind.REQUEST, "{}"))
         message = {name: original[name] for name in ("parts", "metadata", "extensions") if name in original}
         again = send_as(user, task.agent, message, metadata=request.get("metadata"))

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import hashlib
 import json
@@ -12,11 +13,12 @@ from django.test import override_settings
 
 from agenthall import Agent, Context, File, Part
 from agenthall.testing import start
+from hall_tasks.actions import run_again
 from hall_tasks.artifacts import artifact_versions
 from hall_tasks.files.references import with_links
 from hall_tasks.store.models import Event, Task
 from tests.delivery.receivers import send
-from tests.harness import RpcError, artifact_text
+from tests.harness import RpcError, artifact_text, eventually
 
 LARGE = random.Random(1).randbytes(500_000)
 DIGEST = hashlib.sha256(LARGE).hexdigest()
@@ -119,6 +121,14 @@ async def test_a_large_file_can_be_an_answer(crew, http):
         done = await crew.client().send([file_part()], taskId=task["id"], messageId="answer")
         for holder in (done["history"][-1], done["artifacts"][0]):
             assert (await http.get(holder["parts"][0]["url"])).content == LARGE
+
+
+async def test_a_task_that_is_run_again_has_the_file_too(crew):
+    task = await crew.client("clerk").send([file_part()], **skill("weigh"))
+    with crew.scope():
+        row = Task.objects.get(pk=task["id"])
+    again = await asyncio.to_thread(run_again, crew.owner, row)
+    await eventually(lambda: DIGEST in str(bodies_of(crew, {"id": again.pk})))
 
 
 async def test_a_replay_keeps_an_equal_file_and_the_versions_of_what_changed(crew):

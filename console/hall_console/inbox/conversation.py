@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from agenthall.wire import Artifact, Message, Part, Role
+from hall_tasks.files.references import with_links
 from hall_tasks.store.models import Event, EventKind, Task
 
 _MAX_ENTRIES = 20
@@ -32,18 +33,18 @@ def conversation_of(task: Task) -> Conversation:
     entries: dict[object, Entry] = {}
     for event in [*(events.filter(seq=1) if skips_some else ()), *reversed(latest)]:
         if event.kind == EventKind.MESSAGE:
-            message = Message.model_validate_json(event.body)
+            message = Message.model_validate_json(with_links(event.body, task.pk))
             author = task.caller.name if message.role == Role.USER else task.agent.slug
             entries[event.seq] = Entry(author, event.at, [(event.seq, message.parts)])
         else:  # it replaces an earlier one with its key
-            artifact = Artifact.model_validate_json(event.body)
+            artifact = Artifact.model_validate_json(with_links(event.body, task.pk))
             entries[event.key] = Entry(task.agent.slug, event.at, [(event.seq, artifact.parts)], artifact.name or "")
     keys = [key for key in entries if isinstance(key, str)]
     chunks = events.filter(kind=EventKind.CHUNK, key__in=keys).order_by("seq").values_list("seq", "key", "body")
     shown = list(chunks[:_MAX_CHUNKS])
     for seq, key, body in shown:
         if seq > entries[key].pieces[0][0]:
-            _append(entries[key], seq, Artifact.model_validate_json(body).parts)
+            _append(entries[key], seq, Artifact.model_validate_json(with_links(body, task.pk)).parts)
     return Conversation(list(entries.values()), skips_some or len(shown) == _MAX_CHUNKS)
 
 
