@@ -3,7 +3,7 @@
 from csp.constants import NONE, SELF
 
 WEB_APPS = ["hall_console.web", "django.forms", "django_htmx"]
-WEB_MIDDLEWARE = ["csp.middleware.CSPMiddleware", "hall_console.web.zones.viewer_zone"]
+WEB_MIDDLEWARE = ["csp.middleware.CSPMiddleware", "hall_console.web.zones.ViewerZone"]
 
 FORM_RENDERER = "hall_console.web.rendering.FormRenderer"
 

@@ -1,21 +1,17 @@
 """Times are shown, and typed times are read, in the zone that the browser reports in a cookie."""
 
-from collections.abc import Callable
 from functools import cache
 from zoneinfo import available_timezones
 
-from django.http import HttpRequest, HttpResponseBase
+from django.conf import settings
+from django.http import HttpRequest
 from django.utils import timezone
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
+from django.utils.deprecation import MiddlewareMixin
 
 _known_zones = cache(available_timezones)
 
 
-def viewer_zone(get_response: Handler) -> Handler:
-    def in_zone(request: HttpRequest) -> HttpResponseBase:
-        zone = request.COOKIES.get("zone", "")
-        with timezone.override(zone if zone in _known_zones() else None):
-            return get_response(request)
-
-    return in_zone
+class ViewerZone(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
+        zone = request.COOKIES.get("zone")
+        timezone.activate(zone if zone and zone in _known_zones() else settings.TIME_ZONE)

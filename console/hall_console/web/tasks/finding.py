@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F, Func, OuterRef, Q, QuerySet, Subquery, TextField, Value
-from django.db.models.functions import Cast
+from django.db.models import Func, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Substr
 from pydantic_core import from_json
 
 from agenthall.values import to_json
@@ -48,8 +48,10 @@ def find_tasks(*, before: uuid.UUID | None = None, text: str = "", size: int = P
         tasks = tasks.filter(Q() if state in TERMINAL_STATES else OPEN, state=state)
     matching = tasks.filter(**wanted)
     if text:
-        parts = Func(_opening(_SEARCHED_CHARACTERS), Value('"parts":'), 2, function="split_part")
-        matching = matching.alias(parts=Cast(parts, TextField())).filter(
+        parts = Func(
+            _opening(_SEARCHED_CHARACTERS), Value('"parts":'), 2, function="split_part", output_field=TextField()
+        )
+        matching = matching.alias(parts=parts).filter(
             Q(context_id=text) | Q(id__iendswith=text) | Q(parts__icontains=to_json(text)[1:-1])
         )
     edge = None
@@ -66,7 +68,7 @@ def find_tasks(*, before: uuid.UUID | None = None, text: str = "", size: int = P
 def _opening(characters: int) -> Subquery:
     """Only the start of the first message is read, however large its files are."""
     opening = Event.objects.filter(task=OuterRef("pk"), seq=1)
-    return Subquery(opening.values(head=Func(F("body"), 1, characters, function="substr"))[:1], TextField())
+    return Subquery(opening.values(head=Substr("body", 1, characters, output_field=TextField()))[:1])
 
 
 def described(tasks: QuerySet[Task]) -> QuerySet[Task]:

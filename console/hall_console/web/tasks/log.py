@@ -12,6 +12,7 @@ import msgspec
 from django.db.models import Case, F, Func, IntegerField, QuerySet, Sum, When, Window
 
 from agenthall.wire import Artifact, Message, Part, TaskStatus
+from hall_tasks.files.references import with_links
 from hall_tasks.store.models import Event, EventKind
 
 PAGE_BYTES = 3 * 2**20
@@ -133,17 +134,18 @@ def _add_chunks(artifacts: list[Logged]) -> None:
 def unpack(logged: Logged, most: int | None) -> None:
     if logged.body is None:
         return
+    body = with_links(logged.body, logged.task_id)
     parts: list[Part] = []
     if logged.kind in (EventKind.ARTIFACT, EventKind.CHUNK):
-        artifact = Artifact.model_validate_json(logged.body)
+        artifact = Artifact.model_validate_json(body)
         logged.name, parts = artifact.name or "", artifact.parts
     elif logged.kind == EventKind.MESSAGE:
-        logged.message = Message.model_validate_json(logged.body)
+        logged.message = Message.model_validate_json(body)
     elif logged.kind in (EventKind.STATUS, EventKind.PROGRESS):
-        logged.message = TaskStatus.model_validate_json(logged.body).message
+        logged.message = TaskStatus.model_validate_json(body).message
     pieces = [Piece(part, logged.seq, n) for n, part in enumerate(logged.message.parts if logged.message else parts)]
     if logged.chunks:
-        pieces = _joined(pieces, logged.chunks)
+        pieces = _joined(pieces, [(seq, with_links(chunk, logged.task_id)) for seq, chunk in logged.chunks])
     logged.pieces = pieces[:most]
     logged.cut |= len(pieces) > len(logged.pieces)
 

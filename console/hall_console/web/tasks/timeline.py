@@ -8,7 +8,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import F, Func, TextField
+from django.db.models import F, TextField
+from django.db.models.functions import Substr
 from pydantic_core import from_json
 
 from agenthall.journal import Kind
@@ -19,6 +20,7 @@ from hall_tasks.webhooks.models import Attempt
 
 PAGE_SIZE = 60
 CONVERSATION = [EventKind.MESSAGE, EventKind.STATUS, EventKind.PROGRESS, EventKind.ARTIFACT]
+_SHOWN_OTHERWISE = [Kind.QUESTION, Kind.APPROVAL, Kind.FORM, Kind.CREDENTIAL]
 _RESULT_CHARACTERS = 2_000
 
 
@@ -50,8 +52,8 @@ def _events(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:
 
 def _steps(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:
     """What a step returned or raised is as internal as a traceback."""
-    records = JournalRecord.objects.filter(task=task).exclude(kind__in=[Kind.QUESTION, Kind.APPROVAL, Kind.FORM])
-    start = Func(F("value"), 1, _RESULT_CHARACTERS, function="substr", output_field=TextField())
+    records = JournalRecord.objects.filter(task=task).exclude(kind__in=_SHOWN_OTHERWISE)
+    start = Substr("value", 1, _RESULT_CHARACTERS, output_field=TextField())
     for record in records.defer("request", "value").annotate(start=start).order_by("-started_at", "-key")[rows]:
         shown = develops and record.start and record.kind == Kind.STEP
         details = {

@@ -101,8 +101,11 @@ def limit(value: int | None) -> str:
 
 @register.filter
 def host(url: str) -> str:
-    """The rest of a webhook's address often holds a secret."""
-    return urlsplit(url).hostname or ""
+    """The rest of an address often holds a secret."""
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
 
 
 @register.simple_block_tag
