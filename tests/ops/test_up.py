@@ -159,3 +159,8 @@ def test_a_broken_agent_file_gets_one_sentence(_first_up, home):
     (home / "broken.py").write_text("import agenthall\nimport missing_library\n")
     sentence = refusal("up", "broken.py", "--port", free_port(), cwd=home)
     assert "broken.py" in sentence and "line 2" in sentence and "missing_library" in sentence
+
+
+def test_an_outside_database_that_is_down_gets_one_sentence(tmp_path):
+    variables = {"DATABASE_URL": "postgresql://me@%2Fnowhere/db"}
+    assert "Cannot use DATABASE_URL" in refusal("up", "--port", free_port(), cwd=tmp_path, env=variables)

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+import psycopg
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import connection
@@ -38,10 +39,7 @@ class Command(BaseCommand):
         demo_teams = cast.DEMO if demo else []
         wanted += [(team.slug, name) for team in demo_teams for name in cast.DEMO_AGENTS]
 
-        try:
-            redis_client().ping()
-        except RedisError as error:
-            sys.exit(f"Cannot use Redis ({error}): check REDIS_URL, or unset it to use the embedded server.")
+        _require_services()
         self._migrate()
         cast.seed([cast.DEFAULT, *demo_teams])
         data.migrated.touch()  # `up` starts the roles, which publishing needs, and then takes this away
@@ -61,6 +59,16 @@ class Command(BaseCommand):
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             print("Setting up the tables", flush=True)
             call_command("migrate", verbosity=0, interactive=False)
+
+
+def _require_services() -> None:
+    """The connection pool would report only a timeout, and the workers would wait for Redis for ever."""
+    try:
+        psycopg.connect(**connection.get_connection_params()).close()
+        redis_client().ping()
+    except (psycopg.OperationalError, RedisError) as error:
+        variable = "REDIS_URL" if isinstance(error, RedisError) else "DATABASE_URL"
+        sys.exit(f"Cannot use {variable} ({str(error).splitlines()[0]}): mend it, or unset it for an embedded server.")
 
 
 def _listening(address: URL) -> bool:
