@@ -7,9 +7,9 @@ from hall_platform.variables import number
 # Python files and modules whose agents are installed, separated by commas.
 AGENTS = [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").split(",") if source.strip()]
 
-LEASE_SECONDS = float(os.environ.get("AGENTHALL_LEASE_SECONDS", "10"))
-WORKER_TURNS = int(os.environ.get("AGENTHALL_WORKER_TURNS", "5000"))
-WORKER_GRACE_SECONDS = float(os.environ.get("AGENTHALL_WORKER_GRACE_SECONDS", "25"))
+LEASE_SECONDS = number("AGENTHALL_LEASE_SECONDS", 10.0)
+WORKER_TURNS = number("AGENTHALL_WORKER_TURNS", 5000)
+WORKER_GRACE_SECONDS = number("AGENTHALL_WORKER_GRACE_SECONDS", 25.0)
 
 # MCP clients give up on a call after a minute, so a longer task is returned as a handle.
 MCP_WAIT_SECONDS = number("AGENTHALL_MCP_WAIT_SECONDS", 25.0)
