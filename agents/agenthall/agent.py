@@ -24,6 +24,7 @@ class Agent:
         self,
         name: str,
         *,
+        title: str = "",
         description: str = "",
         version: str = "1.0.0",
         settings: type[BaseModel] | None = None,
@@ -31,6 +32,7 @@ class Agent:
     ) -> None:
         """`settings` is the model of what each tenant may configure; skills read it as `ctx.settings`."""
         self.name = name
+        self.title = title or name  # the name on its card, which may be any text
         self.description = description
         self.version = version
         self.settings = settings
@@ -63,7 +65,7 @@ class Agent:
         if not public:
             raise ValueError(f"Agent {self.name} has only private skills, and its public card must list one.")
         card = {
-            "name": self.name,
+            "name": self.title,
             "description": self.description or public[0].description,
             "version": self.version,
             "defaultInputModes": list(dict.fromkeys(mode for skill in skills for mode in skill.input_modes)),

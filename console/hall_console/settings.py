@@ -15,6 +15,7 @@ INSTALLED_APPS = [
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
     "hall_agents.signing",
+    "hall_agents.registry",
     "hall_agents.model_agents",
     "hall_agents.demo",
     "hall_tasks.store",

@@ -11,5 +11,7 @@ urlpatterns = [
     path("", include("hall_agents.signing.urls")),
     path("", include("hall_console.inbox.urls")),
     path("", include("hall_console.web.urls")),
+    path("", include("hall_agents.registry.discovery")),
+    path("", include("hall_console.publishing.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -35,6 +35,8 @@ DUTIES = {
     "hall_tasks.approvals.sending.send_notices": 1.0,
     "hall_tasks.retention.sweeping.delete_old_tasks": 60.0,
     "hall_agents.catalog.upkeep.recheck_versions": 5.0,
+    "hall_agents.registry.outside.recheck_due": 5.0,
+    "hall_tasks.observing.observe_agents": 60.0,
     "hall_tasks.usage.rollup.roll_up_when_due": 2.0,
     "hall_platform.expiry.forget_expired": 3600.0,
 }

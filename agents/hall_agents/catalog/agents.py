@@ -25,6 +25,7 @@ def create_agent(actor: Actor, tenant: Tenant, slug: str, **fields: Any) -> Agen
     with acting(actor, tenant.pk, Permission.DEVELOP):
         agent = save_valid(Agent(tenant=tenant, slug=slug))
         record(tenant.pk, actor, "agent.created", agent)
+        agent_changed.send(Agent, agent=agent)
         if fields:
             update_agent(actor, agent, **fields)
         return agent

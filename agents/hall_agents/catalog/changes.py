@@ -35,6 +35,10 @@ def changes_between(old: Json, new: Json) -> list[Change]:
     changes = [Change(f"The agent's {name} changed.") for name in fields]
     changes += [Change(f"The skill {name} is gone.", breaking=True) for name in before if name not in after]
     changes += [Change(f"The skill {name} is new.") for name in after if name not in before]
+    was, now = ({each["uri"]: each.get("required") for each in m.get("extensions", ())} for m in (old, new))
+    changes += [Change(f"The extension {uri} is gone.", breaking=True) for uri in was if uri not in now]
+    changes += [Change(f"The extension {uri} is now required.", True) for uri in now if now[uri] and not was.get(uri)]
+    changes += [Change(f"The extension {uri} is new.") for uri in now if uri not in was and not now[uri]]
     for name in filter(after.__contains__, before):
         changes += [Change(f"{name}: {c.text}.", c.breaking) for c in _skill_changes(before[name], after[name])]
     return sorted(changes, key=lambda change: not change.breaking)

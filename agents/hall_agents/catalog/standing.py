@@ -4,17 +4,19 @@ import logging
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.core.mail import send_mass_mail
-from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from hall_agents.catalog.agents import agent_changed
 from hall_agents.catalog.models import Agent
 from hall_agents.conformance.report import Report
 from hall_platform.audit.log import record
-from hall_platform.tenants.models import Member, Role, Tenant
+from hall_platform.tenants.models import Tenant
 
 RETRY_INTERVAL = timedelta(minutes=10)
+
+# Sent with `tenant_id`, `subject`, `text` and `link`, inside the transaction that the news is about.
+news_for_owners = Signal()
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +39,7 @@ def set_standing(agent: Agent, *, drift: str, halted: str) -> None:
 
 
 def announce(tenant: Tenant, name: str, event: str, reasons: str) -> None:
-    """To the audit log, the server's log and, after the commit, the tenant's owners and developers."""
+    """To the audit log, the server's log and the tenant's owners."""
     news = {
         "halted": "takes no new tasks, because its code has changed and fails the gate",
         "drifted": "no longer does what its card says",
@@ -46,8 +48,5 @@ def announce(tenant: Tenant, name: str, event: str, reasons: str) -> None:
     subject = f"{tenant.slug}/{name} {news[event]}"
     record(tenant.pk, None, f"agent.{event}", name, reasons=reasons)
     logger.warning("%s. %s", subject, reasons)
-    members = Member.objects.filter(role__in=[Role.OWNER, Role.DEVELOPER], user__is_active=True).exclude(user__email="")
-    mails = [
-        (subject, f"{subject}.\n\n{reasons}\n", None, [to]) for to in members.values_list("user__email", flat=True)
-    ]
-    transaction.on_commit(lambda: send_mass_mail(mails), robust=True)
+    link = f"{settings.PUBLIC_URL}/t/{tenant.slug}/registry/listings/{name}/"
+    news_for_owners.send(Agent, tenant_id=tenant.pk, subject=subject, text=reasons or "Its checks pass.", link=link)

@@ -1,10 +1,10 @@
 """Finds and reads a card."""
 
 import asyncio
-import json
 from copy import deepcopy
 from urllib.parse import urlsplit
 
+import msgspec
 from a2a.client.card_resolver import parse_agent_card
 from a2a.types import AgentCard, AgentInterface
 
@@ -45,7 +45,7 @@ async def _fetch(url: str, network: Network, headers: dict[str, str]) -> Json:
     for sent in ({}, headers):
         async with network.request("GET", url, sent) as response:
             if response.status == 200:
-                return dict(json.loads(await read_body(response, MAX_CARD_BYTES)))
+                return msgspec.json.decode((await read_body(response, MAX_CARD_BYTES)).decode("utf-8-sig"), type=Json)
         if response.status not in (401, 403):
             break
     moved = f", to {response.headers['Location']}" if "Location" in response.headers else ""

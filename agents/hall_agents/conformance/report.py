@@ -83,6 +83,13 @@ class Report(BaseModel):
     findings: list[Finding] = []
     seconds: float = 0
 
+    @classmethod
+    def failing(cls, url: str, check: str, declared: str, faults: list[str]) -> "Report":
+        """For an agent that could not even be tried."""
+        report = cls(url=url)
+        Notes(report.findings, []).faults(check, declared, faults)
+        return report
+
     @property
     def failures(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.outcome == Outcome.FAILED]

@@ -21,6 +21,7 @@ GROUPS = {
     "": [
         Section("Overview", "overview", "/t/{tenant}/"),
         Section("Agents", "agent", "/t/{tenant}/agents/"),
+        Section("Registry", "globe", "/t/{tenant}/registry/"),
         Section("Tasks", "tasks", "/t/{tenant}/tasks/"),
         Section("Playground", "play", "/t/{tenant}/playground/"),
     ],

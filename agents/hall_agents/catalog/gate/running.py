@@ -1,19 +1,25 @@
 """Runs the conformance checks for callers that are not async, on a version of ours or on an outside agent."""
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import aiohttp
 import jwt
 from django.conf import settings
+from django.core.exceptions import ValidationError
+from google.protobuf.json_format import MessageToDict
 
 from hall_agents.catalog.gate.networks import Guarded, OwnListener
 from hall_agents.catalog.gate.trials import TrialReceiver, gate_key, open_trial
 from hall_agents.catalog.models import AgentVersion
-from hall_agents.conformance.discovery import WELL_KNOWN
+from hall_agents.conformance.discovery import WELL_KNOWN, read_card
+from hall_agents.conformance.lines import UNREADABLE
 from hall_agents.conformance.network import Network
 from hall_agents.conformance.report import Notes, Outcome, Report
+from hall_agents.conformance.samples import Sample
 from hall_agents.conformance.verifier import Options, verify
 from hall_agents.signing.keys import public_keys
 
@@ -37,9 +43,23 @@ def try_version(version: AgentVersion) -> Report:
     return Report.model_validate_json(report.model_dump_json().replace(trial.address, version.agent.slug))
 
 
-def try_outside(tenant_id: int, url: str, options: Options) -> Report:
+def try_outside(
+    tenant_id: int, url: str, sample: str, jwks: Any, *, api_key: str | None = None, token: str | None = None
+) -> Report:
+    """The report's card is in 1.0's fields, whichever generation the agent speaks."""
+    try:
+        trusted = jwt.PyJWKSet.from_dict(dict(jwks)) if jwks else None
+    except (jwt.PyJWTError, *UNREADABLE):
+        raise ValidationError({"trusted_keys": 'Give a key set: {"keys": […]}, with a usable key.'}) from None
+    samples = [Sample({"parts": [{"text": sample}]})] if sample else []
     with open_trial(tenant_id) as trial:
-        return _run(url, Guarded, replace(options, receiver=TrialReceiver(trial, settings.PUBLIC_URL, linger=1)))
+        receiver = TrialReceiver(trial, settings.PUBLIC_URL, linger=1)
+        report = _run(url, Guarded, Options(api_key, token, samples, trusted, receiver))
+    if report.passed and report.card:
+        report.card = MessageToDict(read_card(report.card))
+        if "\\u0000" in json.dumps(report.card):
+            return Report.failing(url, "card.served", "an agent card", ["it holds a NUL, which cannot be stored"])
+    return report
 
 
 def _run(url: str, network: type[Network], options: Options) -> Report:

@@ -46,6 +46,4 @@ def judge(version: AgentVersion) -> Verdict:
 
 
 def _mismatch(version: AgentVersion, faults: list[str]) -> Verdict:
-    report = Report(url=str(version))
-    Notes(report.findings, []).faults(MATCHES_CODE, "what the installed code does", faults)
-    return Verdict(report)
+    return Verdict(Report.failing(str(version), MATCHES_CODE, "what the installed code does", faults))

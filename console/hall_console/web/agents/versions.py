@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from hall_agents.catalog import publishing
-from hall_agents.catalog.changes import diff
 from hall_agents.catalog.models import AgentVersion
+from hall_agents.catalog.reviewing import review
 from hall_agents.catalog.versions import draft_version
-from hall_agents.conformance.report import Outcome, Report
+from hall_agents.conformance.report import Outcome
 from hall_console.web.agents.browsing import access_agent
 from hall_console.web.pages import TenantRequest, attempt, go, tenant_page
 from hall_platform.tenants.access import Permission
@@ -47,16 +47,14 @@ def version_list(request: TenantRequest, agent: str) -> HttpResponse:
 @tenant_page()
 def version_detail(request: TenantRequest, agent: str, number: int) -> HttpResponse:
     version = _version(request, agent, number)
-    published = version.agent.published
-    before = version.agent.versions.filter(number__lt=number).order_by("number").last()
-    compared = published if published and published != version else before
-    report = Report.model_validate(version.report) if version.report else None
+    reviewed = review(version)
+    report = reviewed.report
     findings = report.findings if report else []
     context = {
         "agent": version.agent,
         "version": version,
-        "compared": compared,
-        "changes": diff(compared, version) if compared else [],
+        "compared": reviewed.baseline,
+        "changes": reviewed.changes,
         "report": report,
         "findings": {
             outcome: [each for each in findings if each.outcome == outcome]
