@@ -20,7 +20,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -W ignore::RuntimeWarning manage.py makemigrations --check --dry-run
+	@# It needs no database, but warns at length when there is none.
+	$(BIN)/python -W ignore -c 'import logging, hall_console.cli as cli; logging.disable(logging.WARNING); cli.main()' \
+		makemigrations --check --dry-run
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
