@@ -22,6 +22,11 @@ async def test_the_card_has_two_names_and_is_open_to_any_page(plain, http):
         assert (response.status_code, response.headers["Access-Control-Allow-Origin"]) == (200, "*")
 
 
+async def test_the_http_card_has_only_interfaces_of_its_own_origin(plain, http):
+    card = (await http.get(f"{plain.url}/.well-known/http-agent-card.json")).json()
+    assert [interface["url"] for interface in card["supportedInterfaces"]] == [plain.url] * 3
+
+
 async def test_the_card_can_be_cached(plain, http):
     card = await http.get(plain.url + CARD)
     assert "max-age=60" in card.headers["Cache-Control"]

@@ -94,6 +94,19 @@ async def test_addresses_answer_directly_however_they_are_spelled(plain, http, s
             assert (stream.status_code, stream.headers["Content-Type"]) == (200, "text/event-stream")
 
 
+async def test_another_content_type_is_forgiven_only_for_json_from_outside_a_browser(old, http):
+    async def post(body, **headers):
+        response = await http.post(
+            old.url, headers={**old.headers, "Content-Type": "text/plain", **headers}, content=body
+        )
+        return response.json()
+
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": old_message("hi")}})
+    assert (await post(body))["result"]["kind"] == "task"
+    assert (await post(body, Origin="https://other.example"))["error"]["code"] == -32005
+    assert (await post("hi"))["error"]["code"] == -32005
+
+
 async def test_unknown_addresses_and_methods_get_json_errors(plain, http, hall):
     for url in (f"{plain.url}/nothing", f"{hall.url}/a2a/acme/nobody/tasks", f"{hall.url}/a2a/acme"):
         assert (await http.get(url, headers=plain.headers)).json()["error"]["code"] == 404

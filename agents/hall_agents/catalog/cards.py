@@ -1,5 +1,6 @@
 """An agent's card: what its version says of itself, and what the platform enforces around it."""
 
+import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -91,7 +92,7 @@ def _interfaces(served: Served) -> list[Card]:
     if served.agent.host_name and not served.trial:
         public = urlsplit(settings.PUBLIC_URL)
         url = f"{public.scheme}://{served.agent.host_name}{f':{public.port}' if public.port else ''}"
-        grpc_address = f"{served.agent.host_name}:{grpc_address.rpartition(':')[2]}"
+        grpc_address = re.sub(r"^(\w+://)?(\[.*]|[^:/]*)", rf"\g<1>{served.agent.host_name}", grpc_address)
     interfaces: list[Card] = [
         {"url": url, "protocolBinding": Binding.JSONRPC, "protocolVersion": "1.0"},
         {"url": url, "protocolBinding": Binding.HTTP_JSON, "protocolVersion": "1.0"},
@@ -107,15 +108,21 @@ class EncodedCard(NamedTuple):
 
 
 # By identity: the directory makes a new `Served` whenever it looks an agent up again. Holding it keeps its id taken.
-_encoded: dict[tuple[int, bool, bool], tuple[Served, EncodedCard]] = {}
+_encoded: dict[tuple[int, bool, bool, bool], tuple[Served, EncodedCard]] = {}
 _MAX_ENCODED = 1000
 
 
-async def encoded_card(served: Served, *, extended: bool = False, legacy: bool = True) -> EncodedCard:
+async def encoded_card(
+    served: Served, *, extended: bool = False, legacy: bool = True, grpc: bool = True
+) -> EncodedCard:
     """The card as it is sent. With `legacy`, 0.3 clients can read it too."""
-    key = (id(served), extended, legacy)
+    key = (id(served), extended, legacy, grpc)
     if key not in _encoded:
         card = build_card(served, extended=extended)
+        if not grpc:
+            card["supportedInterfaces"] = [
+                each for each in _interfaces(served) if each["protocolBinding"] != Binding.GRPC
+            ]
         text = to_json(await signed(served.door, with_legacy_fields(card) if legacy else card))
         if len(_encoded) >= _MAX_ENCODED:
             _encoded.clear()

@@ -1,10 +1,16 @@
 """Serves an agent's public card, to anyone and to any page."""
 
+import functools
+
+from django.utils.http import http_date
+
 from hall_agents.catalog.cards import encoded_card
 from hall_tasks.bindings.http import JSON, Exchange
 from hall_tasks.errors import WrongHttpMethod
 
-CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+# Without gRPC, for clients such as Google's ADK that refuse a card if any of its interfaces has another origin.
+_HTTP_CARD = "/.well-known/http-agent-card.json"
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json", _HTTP_CARD)
 
 _CORS = {
     "access-control-allow-origin": "*",
@@ -13,7 +19,7 @@ _CORS = {
 }
 
 
-async def serve_card(exchange: Exchange) -> None:
+async def serve_card(exchange: Exchange, path: str) -> None:
     if exchange.method == "OPTIONS":
         await exchange.respond(200, b"", JSON, _CORS)
         return
@@ -22,11 +28,21 @@ async def serve_card(exchange: Exchange) -> None:
     served = await exchange.served()
     if served.agent.card_needs_credential:
         await exchange.open_call()
-    card = await encoded_card(served)
+    card = await encoded_card(served, grpc=path != _HTTP_CARD)
     audience = "private" if served.agent.card_needs_credential else "public"
-    headers = _CORS | {"etag": card.etag, "cache-control": f"{audience}, max-age=60"}
+    headers = _CORS | {
+        "etag": card.etag,
+        "last-modified": _first_served(card.etag),
+        "cache-control": f"{audience}, max-age=60",
+    }
     known = exchange.headers.get("if-none-match", "")
     if card.etag in known or known == "*":
         await exchange.respond(304, b"", JSON, headers)
     else:
         await exchange.respond(200, card.json.encode(), JSON, headers)
+
+
+@functools.lru_cache(maxsize=4096)
+def _first_served(etag: str) -> str:
+    """A card has many sources and no one date, so this is the latest that it can have changed."""
+    return http_date()

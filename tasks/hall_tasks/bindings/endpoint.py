@@ -52,7 +52,7 @@ async def _route(exchange: Exchange, path: str) -> None:
         if not path and exchange.method == "POST":
             await serve_jsonrpc(exchange)
         elif path in CARD_PATHS or not path:  # people paste the agent's address into browsers and card fields
-            await serve_card(exchange)
+            await serve_card(exchange, path)
         elif (route := find_route(path)) is None:
             raise NoSuchAddress
         elif exchange.method in route.operations:

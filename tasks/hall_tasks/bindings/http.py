@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl
 from hall_agents.catalog.directory import Served
 from hall_platform.callers.authentication import Presented
 from hall_tasks.calls import Call, header_map, open_call
-from hall_tasks.errors import MAX_REQUEST_BYTES, NoSuchAddress, TooLarge
+from hall_tasks.decoding import parse_json
+from hall_tasks.errors import MAX_REQUEST_BYTES, ContentTypeNotSupported, NoSuchAddress, ParseError, TooLarge
 from hall_tasks.streams import Frame, TaskStream
 
 Scope = dict[str, Any]
@@ -63,7 +64,23 @@ class Exchange:
             if self._watcher:
                 self._watcher.cancel()
 
-    async def read_body(self, call: Call) -> bytes:
+    async def read_json(self, call: Call) -> Any:
+        """An empty body counts as an empty object."""
+        body = await self._read_body()
+        call.size = len(body)
+        media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if not body or media_type in (JSON, A2A_JSON):
+            return parse_json(body or b"{}")
+        # A forgotten header is forgiven, but not in a browser: any site can make one post a form, with its certificate.
+        if "origin" not in self.headers:
+            try:
+                return parse_json(body)
+            except ParseError:
+                if not media_type:
+                    raise
+        raise ContentTypeNotSupported(f"Send JSON, with the header `Content-Type: {JSON}`.")
+
+    async def _read_body(self) -> bytes:
         """From here on, the handler is cancelled if the client hangs up."""
         if int(self.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise TooLarge
@@ -78,7 +95,6 @@ class Exchange:
             more = message.get("more_body", False)
             if size > MAX_REQUEST_BYTES:
                 raise TooLarge
-        call.size = size
         handler = asyncio.current_task()
         assert handler
         # Most requests are over before they would need a task of their own to watch the connection.

@@ -11,7 +11,6 @@ from hall_tasks.bindings import legacy
 from hall_tasks.bindings.faults import fault_of
 from hall_tasks.bindings.http import JSON, Exchange
 from hall_tasks.calls import LEGACY_VERSION, VERSION, Call
-from hall_tasks.decoding import parse_json
 from hall_tasks.errors import A2AError, InvalidRequest, MethodNotFound, VersionNotSupported
 from hall_tasks.operations import OPERATIONS, perform
 from hall_tasks.streams import Frame
@@ -21,7 +20,7 @@ async def serve_jsonrpc(exchange: Exchange) -> None:
     request_id = "null"
     try:
         call = await exchange.open_call()  # first, so that a stranger's body is never read
-        envelope = parse_json(await exchange.read_body(call))
+        envelope = await exchange.read_json(call)
         if not isinstance(envelope, dict):
             raise InvalidRequest("A request is one JSON object.")
         if type(envelope.get("id")) not in (str, int, float, type(None)):

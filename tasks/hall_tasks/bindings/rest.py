@@ -1,13 +1,12 @@
 """The HTTP+JSON binding (section 11 of the specification)."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agenthall.values import to_json
 from hall_agents.catalog.cards import Binding
 from hall_tasks.bindings.faults import fault_of
 from hall_tasks.bindings.http import A2A_JSON, Exchange
-from hall_tasks.decoding import parse_json
 from hall_tasks.errors import InvalidRequest
 from hall_tasks.operations import perform
 
@@ -43,9 +42,8 @@ def find_route(path: str) -> Route | None:
 async def serve_rest(exchange: Exchange, route: Route) -> None:
     try:
         call = await exchange.open_call()
-        body = await exchange.read_body(call)
+        fields = await exchange.read_json(call)
         call.negotiate(Binding.HTTP_JSON, exchange.version)
-        fields: Any = parse_json(body) if body else {}
         if not isinstance(fields, dict):
             raise InvalidRequest("A request is one JSON object.")
         outcome = await perform(call, route.operations[exchange.method], exchange.query | fields | route.fields)
