@@ -1,5 +1,6 @@
 """The platform's settings, with the apps and entry points that make the whole product."""
 
+from hall_console.api.settings import *  # noqa: F403
 from hall_console.web.settings import *  # noqa: F403
 from hall_platform.settings.files import *  # noqa: F403
 from hall_platform.settings.identity import *  # noqa: F403
@@ -12,6 +13,7 @@ INSTALLED_APPS = [
     "hall_console",
     "hall_console.inbox",
     *WEB_APPS,  # noqa: F405
+    *API_APPS,  # noqa: F405
     *IDENTITY_APPS,  # noqa: F405
     "hall_agents.catalog",
     "hall_agents.signing",

@@ -13,5 +13,6 @@ urlpatterns = [
     path("", include("hall_console.web.urls")),
     path("", include("hall_agents.registry.discovery")),
     path("", include("hall_console.publishing.urls")),
+    path("", include("hall_console.api.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -44,7 +44,7 @@ class Trip(BaseModel):
     guests: list[Guest] = Field(min_length=1)
 
 
-@agent.skill(tags=["test"])
+@agent.skill(tags=["test"], input_modes=["application/json", "application/pdf"])
 async def desk(ctx: Context, wish: dict[str, Any]) -> dict[str, Any]:
     """Takes the arguments of `ctx.approve`, with `"details": "order"` for a typed order; or `ask` and `group`."""
     if "ask" in wish:

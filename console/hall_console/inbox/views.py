@@ -12,17 +12,19 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_scopes import scope
 
-from hall_console.inbox.conversation import conversation_of
 from hall_console.inbox.deciding import DecisionForm
 from hall_console.inbox.listing import Listing
-from hall_console.web.pages import PersonRequest, TenantRequest, submit, tenant_page
+from hall_console.web.pages import PersonRequest, TenantRequest, posted, submit, tenant_page
+from hall_console.web.tasks.log import read_log
 from hall_platform.tenants.access import Permission
 from hall_tasks.approvals.access import access_approval
 from hall_tasks.approvals.actions import Conflict, counted_votes, describe_outcome
 from hall_tasks.approvals.deciders import why_not
 from hall_tasks.approvals.models import Approval, ChatHook, Vote
 from hall_tasks.approvals.notices import connect_chat, disconnect_chat
-from hall_tasks.store.models import Task
+from hall_tasks.store.models import EventKind, Task
+
+_CONVERSATION_SIZE = 20
 
 
 @require_safe
@@ -65,7 +67,7 @@ def _render(
         with scope(tenant=approval.tenant):
             context |= _progress(request, approval)
             if not context["keeps_request"]:
-                context |= {"form": form or DecisionForm(approval), "conversation": conversation_of(context["task"])}
+                context |= {"form": form or DecisionForm(approval), **_conversation(approval)}
     return render(request, "inbox/_refresh.html" if is_refresh else "inbox/inbox.html", context)
 
 
@@ -82,6 +84,11 @@ def _progress(request: PersonRequest, approval: Approval) -> dict[str, Any]:
     }
 
 
+def _conversation(approval: Approval) -> dict[str, Any]:
+    latest = read_log([approval.task_id], [EventKind.MESSAGE, EventKind.ARTIFACT], 0, _CONVERSATION_SIZE)
+    return {"conversation": [each for each in reversed(latest) if not each.replaced]}
+
+
 class ChatForm(forms.Form):
     url = forms.CharField(
         label="Webhook address",
@@ -94,7 +101,7 @@ class ChatForm(forms.Form):
 @require_http_methods(["GET", "HEAD", "POST"])
 @tenant_page(Permission.MANAGE)
 def announcements(request: TenantRequest) -> HttpResponse:
-    form = ChatForm(request.POST if request.method == "POST" else None)
+    form = ChatForm(posted(request))
     if submit(form, lambda url: connect_chat(request.user, request.tenant, url)):
         messages.success(request, "Connected. A greeting is on its way to the chat.")
         return redirect(request.path)

@@ -59,7 +59,9 @@ def _add_people(tenant: Tenant, team: Team) -> dict[str, str]:
     passwords = {name: secrets.token_hex(12) for name in team.people if name not in taken}
     members = {}
     for name, password in passwords.items():
-        user = create_user(None, name, password=password, operator=name == OPERATOR)
+        # Mail to a reserved domain reaches nobody, but shows on the console what the demo would send.
+        email = "" if name == OPERATOR else f"{name}@demo.invalid"
+        user = create_user(None, name, email=email, password=password, operator=name == OPERATOR)
         members[name] = add_member(None, tenant, user, team.people[name])
     for group, names in team.groups.items():
         create_group(None, tenant, group, [members[name] for name in names if name in members])

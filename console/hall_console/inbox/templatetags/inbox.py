@@ -4,12 +4,14 @@ from django import template
 from django.utils import timezone
 
 from hall_console.inbox.counts import count_waiting
+from hall_console.web.parts import render_parts
 from hall_tasks.approvals.deciders import describe_deciders
 from hall_tasks.approvals.models import Approval
 
 register = template.Library()
 register.filter(count_waiting)
 register.filter(describe_deciders)
+register.simple_tag(render_parts)
 
 
 @register.filter
