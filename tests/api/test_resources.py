@@ -89,6 +89,12 @@ def test_a_model_agent_is_drafted_from_its_definition(team):
     assert version["manifest"]["card"]["name"] == "writer"
 
 
+def test_the_registry_shows_what_the_tenant_may_see(stocked, team):
+    found = [listing["address"] for listing in stocked.api.all("registry?text=approve&tags=test&limit=1")]
+    assert f"{stocked.team.slug}/desk" in found
+    assert stocked.team.slug not in str(list(Api(team.owner, team).all("registry?tags=test")))
+
+
 async def test_deciding(stocked):
     api = stocked.api
     approval = await stocked.approval(details={"seats": 3}, editable=["seats"], quorum=2)
@@ -134,13 +140,19 @@ def test_a_foreign_id_is_refused_exactly_as_a_missing_one(team, stocked):
         (stocked.team.caller.pk, lambda id: api("GET", f"tasks?caller={id}", 400)),
     ]:
         assert str(attempt(foreign)).replace(str(foreign), str(missing)) == str(attempt(missing))
-    for path in (f"tasks/{stocked.task['id']}/events", f"webhooks/{stocked.webhook.pk}/attempts", "agents/desk/versions"):
+    for path in (
+        f"tasks/{stocked.task['id']}/events",
+        f"webhooks/{stocked.webhook.pk}/attempts",
+        "agents/desk/versions",
+    ):
         assert api("GET", path, 404) == {"detail": "Not found."}
     assert api("GET", f"webhooks?task={stocked.task['id']}")["results"] == []
 
 
 @pytest.mark.parametrize(
-    "body", [b"{", b"[" * 100_000, b'{"name": "\\ud800"}', b'{"name": "a\\u0000"}', b'{"name": NaN}', b"[]", b"\xff"], ids=len
+    "body",
+    [b"{", b"[" * 100_000, b'{"name": "\\ud800"}', b'{"name": "a\\u0000"}', b'{"name": NaN}', b"[]", b"\xff"],
+    ids=len,
 )
 def test_a_bad_body_is_a_clear_error(stocked, body):
     response = stocked.api.request("POST", "callers", content=body, headers={"Content-Type": "application/json"})

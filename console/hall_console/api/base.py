@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
+from hall_console.api.paging import Cursors
 from hall_platform.people.models import User
 from hall_platform.tenants.access import Permission, access_tenant, find_or_404
 from hall_platform.tenants.models import Tenant
@@ -49,6 +50,11 @@ class Resource(GenericViewSet[Any]):
     def actor(self) -> User:
         assert isinstance(self.request.user, User)
         return self.request.user
+
+    @property
+    def cursors(self) -> Cursors:
+        assert isinstance(self.paginator, Cursors)
+        return self.paginator
 
     def get_object(self) -> Any:
         return find_or_404(self.get_queryset(), **{self.lookup_field: self.kwargs[self.lookup_url_kwarg or "id"]})

@@ -2,7 +2,18 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from hall_console.api import pages
-from hall_console.api.resources import agents, approvals, callers, members, records, secrets, tasks, tenants, webhooks
+from hall_console.api.resources import (
+    agents,
+    approvals,
+    callers,
+    members,
+    records,
+    registry,
+    secrets,
+    tasks,
+    tenants,
+    webhooks,
+)
 
 _TENANT_RESOURCES = {
     "members": members.Members,
@@ -20,6 +31,7 @@ _TENANT_RESOURCES = {
     "webhooks": webhooks.Webhooks,
     "webhooks/<uuid:id>/attempts": webhooks.Attempts,
     "approvals": approvals.Approvals,
+    "registry": registry.Registry,
     "usage": records.Usage,
     "audit": records.Audit,
 }

@@ -98,7 +98,6 @@ class ChatForm(forms.Form):
     )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
 @tenant_page(Permission.MANAGE)
 def announcements(request: TenantRequest) -> HttpResponse:
     form = ChatForm(posted(request))
@@ -108,8 +107,8 @@ def announcements(request: TenantRequest) -> HttpResponse:
     return render(request, "inbox/announcements.html", {"form": form, "hook": ChatHook.objects.first()})
 
 
-@require_POST
 @tenant_page(Permission.MANAGE)
+@require_POST
 def stop_chat(request: TenantRequest) -> HttpResponse:
     disconnect_chat(request.user, request.tenant)
     return redirect("inbox:announcements", request.tenant.slug)

@@ -10,14 +10,31 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from hall_platform.audit.log import record
+from hall_platform.database import in_database
 from hall_tasks.approvals.deciders import deciders, describe_deciders
-from hall_tasks.approvals.models import Approval, ApprovalStatus
+from hall_tasks.approvals.models import Approval, ApprovalStatus, Notice
 from hall_tasks.approvals.news import inbox_changed
 from hall_tasks.approvals.notices import announce, announce_to_owners
+from hall_tasks.approvals.sending import send_notices
 
 _BATCH = 50
 # Approvals that agree on these have the same deciders.
 _POLICY = ("tenant_id", "kind", "group", "escalate_to", "escalated", "quorum", "confirm", "requester_id", "stuck")
+
+
+async def attend() -> bool:
+    """Costs one query while nothing is due."""
+    if not await in_database(_is_anything_due):
+        return False
+    return any([await in_database(escalate), await in_database(announce_approvals), await send_notices()])
+
+
+def _is_anything_due() -> bool:
+    with scopes_disabled():
+        now = timezone.now()
+        others = _open().filter(escalated=False, escalate_at__lte=now), Notice.objects.filter(due_at__lte=now)
+        unannounced = _open().filter(announced=False).values("tenant")
+        return unannounced.union(*(rows.values("tenant") for rows in others), all=True).exists()
 
 
 def escalate() -> bool:

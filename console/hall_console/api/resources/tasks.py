@@ -4,7 +4,6 @@ from typing import Any
 import msgspec
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from hall_tasks.files.references import with_links
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin
@@ -14,12 +13,12 @@ from rest_framework.response import Response
 from agenthall.wire import TaskState
 from hall_agents.catalog.models import Agent
 from hall_console.api.base import Plain, Row, TenantResource, id_of
-from hall_console.api.paging import Cursors
 from hall_console.web.tasks.finding import find_tasks, real_tasks
 from hall_console.web.tasks.timeline import CONVERSATION
 from hall_platform.callers.models import Caller
 from hall_platform.tenants.access import Permission, find_or_404, permissions_of
 from hall_tasks import actions
+from hall_tasks.files.references import with_links
 from hall_tasks.snapshots import Snapshot, Wanted, read_snapshots
 from hall_tasks.store.models import Event, EventKind, Task
 
@@ -71,11 +70,10 @@ class Tasks(TenantResource):
 
     def list(self, request: Request, **route: Any) -> Response:
         """Newest first. A filtered page can be short or empty and still have a next one."""
-        assert isinstance(self.paginator, Cursors)
-        position, size = self.paginator.begin(request)
+        position, size = self.cursors.begin(request)
         found = find_tasks(before=uuid.UUID(position[0]) if position else None, size=size, **self.query())
         if found.older:
-            self.paginator.continue_after([found.older])
+            self.cursors.continue_after([found.older])
         rows = self.get_queryset().filter(pk__in=[task.pk for task in found.tasks]).order_by("-id")
         return self.get_paginated_response(TaskSerializer(rows, many=True).data)
 
