@@ -13,11 +13,15 @@ from tests.harness import eventually
 
 TIME_THE_SWEEP = """
 import statistics, time
+from django.utils.module_loading import import_string
+from hall_platform.database import own_connection
 from hall_tasks import sweeper
+for path in sweeper.DUTIES:
+    import_string(path)
 def sweep():
     start = time.perf_counter()
-    sweeper.nudge_workers(), sweeper.expire_waits(), sweeper.reclaim_leases()
-    sweeper.enforce_deadlines(), sweeper.nudge_for_suspects()
+    with own_connection():
+        sweeper.idle_duties([None])
     return time.perf_counter() - start
 print(statistics.median(sweep() for _ in range(300)) * 1000)
 """

@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 from django_scopes import scopes_disabled
 
 from hall_agents.catalog.models import Agent, AgentVersion, Trial
-from hall_platform.caching import cached
+from hall_platform.caching import kept
 from hall_platform.callers.authentication import Door
 from hall_platform.callers.policy import AccessPolicy
 
@@ -32,7 +32,7 @@ def serve(agent: Agent, version: AgentVersion) -> Served:
     return Served(agent, version, Door(agent.tenant_id, agent.tenant.slug, agent.slug, policy))
 
 
-@cached
+@kept(lambda served, *_: served.door.tenant_id if served and not served.trial else None)
 def find_served(tenant_slug: str, agent_slug: str) -> Served | None:
     with scopes_disabled():
         if agent_slug.startswith(TRIAL_PREFIX) and (on_trial := _find_trial(tenant_slug, agent_slug)):

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django_scopes import scope
+from django_scopes import scopes_disabled
 
 from hall_platform.caching import cached
 from hall_platform.callers.principals import Principal
 from hall_platform.quotas.models import LIMITS, Quota
 from hall_platform.refusals import OverQuota
 
-# A tenant's, unless the operator says otherwise. They are above what one machine serves.
+# A tenant's, unless the operator says otherwise. They are above what one machine serves, so each process
+# holds to them by itself, without the cost of sharing its counts.
 DEFAULTS = {
     "requests_per_minute": 6_000_000,
     "open_tasks": 10_000_000,
@@ -39,15 +40,18 @@ class Allowance:
 
 
 @cached
-def _allowances(tenant_id: int) -> dict[int | None, list[Allowance]]:
-    with scope(tenant=tenant_id):
-        rows = {row.pop("caller"): row for row in map(dict, Quota.objects.values("caller", *LIMITS))}
-    chosen = {caller: {name: n for name, n in row.items() if n is not None} for caller, row in rows.items()}
-    tenant = Allowance(Holder(tenant_id, None), DEFAULTS | chosen.pop(None, {}))
-    callers = {caller: [Allowance(Holder(tenant_id, caller), limits), tenant] for caller, limits in chosen.items()}
-    return {None: [tenant], **callers}
+def _chosen() -> dict[Holder, dict[str, int]]:
+    """Every tenant's at once, because few have any."""
+    with scopes_disabled():
+        rows = list(Quota.objects.values_list("tenant", "caller", *LIMITS))
+    return {
+        Holder(tenant_id, caller_id): {name: n for name, n in zip(LIMITS, limits, strict=True) if n is not None}
+        for tenant_id, caller_id, *limits in rows
+    }
 
 
 async def allowances_for(tenant_id: int, principal: Principal) -> list[Allowance]:
-    known = await _allowances(tenant_id)
-    return known.get(principal.application_id or principal.caller_id) or known[None]
+    chosen = await _chosen()
+    tenant, caller = Holder(tenant_id, None), Holder(tenant_id, principal.application_id or principal.caller_id)
+    of_tenant = Allowance(tenant, DEFAULTS | chosen[tenant] if tenant in chosen else DEFAULTS)
+    return [Allowance(caller, chosen[caller]), of_tenant] if caller in chosen else [of_tenant]

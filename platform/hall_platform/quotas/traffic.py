@@ -42,7 +42,7 @@ async def count_request(tenant_id: int, principal: Principal) -> None:
             raise meter.allowance.exceeded(RATE, math.ceil(meter.window_ends - now))
     for meter in meters:
         meter.requests += 1
-        meter.unshared += 1
+        meter.unshared += not meter.allowance.is_default(RATE)
 
 
 async def open_stream(tenant_id: int, principal: Principal) -> AbstractContextManager[None]:
@@ -110,8 +110,8 @@ async def _meters_for(tenant_id: int, principal: Principal, limit: str) -> list[
         if limit in allowance.limits:
             meter = _meters.get(allowance.holder) or _meters.setdefault(allowance.holder, _Meter(allowance))
             meter.allowance = allowance
-            meter.wake()
-            if not meter.informed.is_set() and not allowance.is_default(limit):
+            if not allowance.is_default(limit):
+                meter.wake()
                 await meter.informed.wait()  # after a lull, other processes may have used it all
             meters.append(meter)
     return meters

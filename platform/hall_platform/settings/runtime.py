@@ -10,6 +10,7 @@ AGENTS = [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").sp
 LEASE_SECONDS = number("AGENTHALL_LEASE_SECONDS", 10.0)
 WORKER_TURNS = number("AGENTHALL_WORKER_TURNS", 5000)
 WORKER_GRACE_SECONDS = number("AGENTHALL_WORKER_GRACE_SECONDS", 25.0)
+MAX_QUEUED = number("AGENTHALL_MAX_QUEUED", 20_000)
 
 # MCP clients give up on a call after a minute, so a longer task is returned as a handle.
 MCP_WAIT_SECONDS = number("AGENTHALL_MCP_WAIT_SECONDS", 25.0)

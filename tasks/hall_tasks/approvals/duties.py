@@ -6,37 +6,23 @@ from datetime import UTC
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from hall_platform.audit.log import record
-from hall_platform.database import in_database
+from hall_platform.duties import when_any
 from hall_tasks.approvals.deciders import deciders, describe_deciders
-from hall_tasks.approvals.models import Approval, ApprovalStatus, Notice
+from hall_tasks.approvals.models import Approval, ApprovalStatus
 from hall_tasks.approvals.news import inbox_changed
 from hall_tasks.approvals.notices import announce, announce_to_owners
-from hall_tasks.approvals.sending import send_notices
 
 _BATCH = 50
 # Approvals that agree on these have the same deciders.
 _POLICY = ("tenant_id", "kind", "group", "escalate_to", "escalated", "quorum", "confirm", "requester_id", "stuck")
 
 
-async def attend() -> bool:
-    """Costs one query while nothing is due."""
-    if not await in_database(_is_anything_due):
-        return False
-    return any([await in_database(escalate), await in_database(announce_approvals), await send_notices()])
-
-
-def _is_anything_due() -> bool:
-    with scopes_disabled():
-        now = timezone.now()
-        others = _open().filter(escalated=False, escalate_at__lte=now), Notice.objects.filter(due_at__lte=now)
-        unannounced = _open().filter(announced=False).values("tenant")
-        return unannounced.union(*(rows.values("tenant") for rows in others), all=True).exists()
-
-
+@when_any(lambda: _open().filter(escalated=False, escalate_at__lte=Now()))
 def escalate() -> bool:
     with _taking(escalated=False, escalate_at__lte=timezone.now()) as approvals:
         for approval in approvals:
@@ -47,6 +33,7 @@ def escalate() -> bool:
     return len(approvals) == _BATCH
 
 
+@when_any(lambda: _open().filter(announced=False))
 def announce_approvals() -> bool:
     with _taking(announced=False) as approvals:
         for approval in approvals:
@@ -59,6 +46,7 @@ def announce_approvals() -> bool:
     return len(approvals) == _BATCH
 
 
+@when_any(lambda: _open())
 def notice_changed_groups() -> None:
     """People come and go while an approval waits. One that became stuck, or came free, is announced again."""
     with scopes_disabled():

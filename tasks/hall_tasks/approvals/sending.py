@@ -8,12 +8,14 @@ from datetime import timedelta
 import msgspec
 from django.core.mail import send_mail
 from django.db import transaction
+from django.db.models.functions import Now
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from hall_platform import outbound
 from hall_platform.database import in_database
+from hall_platform.duties import when_any
 from hall_tasks.approvals.models import Approval, ChatHook, Notice
 
 _BATCH = 10
@@ -23,6 +25,7 @@ _TAKEN_FOR = timedelta(minutes=5)
 logger = logging.getLogger(__name__)
 
 
+@when_any(lambda: Notice.objects.filter(due_at__lte=Now()))
 async def send_notices() -> bool:
     notices = await in_database(_take)
     await asyncio.gather(*map(_send, notices))

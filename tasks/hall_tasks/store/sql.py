@@ -136,14 +136,26 @@ RENEW_LEASES = """
 """
 
 # Hops from one agent to the next in the index, so a long queue costs no more than a short one.
-AGENTS_WITH_WORK = """
+_WAITING = """
     WITH RECURSIVE waiting(agent_id) AS (
         SELECT min(agent_id) FROM tasks_task WHERE queued_at IS NOT NULL
         UNION ALL
         SELECT (SELECT min(agent_id) FROM tasks_task WHERE queued_at IS NOT NULL AND agent_id > waiting.agent_id)
         FROM waiting WHERE agent_id IS NOT NULL
     )
+"""
+
+AGENTS_WITH_WORK = f"""
+    {_WAITING}
     SELECT (SELECT queue FROM catalog_agent WHERE id = agent_id), agent_id FROM waiting WHERE agent_id IS NOT NULL
+"""
+
+AGENTS_BACKED_UP = f"""
+    {_WAITING}
+    SELECT agent_id FROM waiting WHERE EXISTS (
+        SELECT FROM tasks_task WHERE agent_id = waiting.agent_id AND queued_at IS NOT NULL
+        ORDER BY queued_at OFFSET %(most)s - 1
+    )
 """
 
 

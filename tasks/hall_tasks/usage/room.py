@@ -1,18 +1,20 @@
-"""Quotas on open tasks and stored bytes. They hold back new tasks only, so open ones can always be finished."""
+"""Limits on queued tasks, open tasks and stored bytes. They hold back new tasks only, so open ones can finish."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db.models import Q, Sum
-from django_scopes import scope
+from django_scopes import scope, scopes_disabled
 
 from hall_platform.batching import Batcher
 from hall_platform.caching import cached
 from hall_platform.database import in_database
-from hall_platform.quotas.allowances import Allowance, Holder, allowances_for
-from hall_platform.refusals import OverQuota
+from hall_platform.quotas.allowances import DEFAULTS, Allowance, Holder, allowances_for
+from hall_platform.quotas.models import Quota
+from hall_platform.refusals import OverQuota, Unavailable
 from hall_tasks.accepting import Accepted, Submission, accept
 from hall_tasks.store import sql
 from hall_tasks.store.models import OPEN, Task
@@ -46,6 +48,8 @@ async def accept_within_quota(submission: Submission, size: int) -> Accepted:
     taken: list[_Tally] = []
     try:
         if not (submission.is_follow_up or submission.served.trial):
+            if submission.served.agent.pk in await _backed_up_agents():
+                raise Unavailable("The agent has too many tasks waiting. Send the same request again.", retry_after=2)
             try:
                 for allowance in await allowances_for(submission.served.door.tenant_id, submission.principal):
                     await _check_stored(allowance)
@@ -62,21 +66,33 @@ async def accept_within_quota(submission: Submission, size: int) -> Accepted:
 
 
 async def _check_stored(allowance: Allowance) -> None:
-    if STORED in allowance.limits and await _stored_bytes(allowance.holder) >= allowance.limits[STORED]:
+    if STORED in allowance.limits and (await _stored_bytes())[allowance.holder] >= allowance.limits[STORED]:
         raise allowance.exceeded(STORED, 300)
 
 
 @cached
-def _stored_bytes(holder: Holder) -> int:
-    with scope(tenant=holder.tenant_id):
-        rows = StoredBytes.objects.filter(Q(caller=holder.caller_id) if holder.caller_id else Q())
-        return int(rows.aggregate(total=Sum("size", default=0))["total"])
+def _stored_bytes() -> Counter[Holder]:
+    """Of those who could be near a limit: the tenants that have a quota, or hold a great deal."""
+    with scopes_disabled():
+        large = StoredBytes.objects.values("tenant").annotate(total=Sum("size")).filter(total__gte=DEFAULTS[STORED])
+        limited = Quota.objects.exclude(stored_bytes=None)
+        rows = StoredBytes.objects.filter(Q(tenant__in=large.values("tenant")) | Q(tenant__in=limited.values("tenant")))
+        sizes: Counter[Holder] = Counter()
+        for tenant_id, caller_id, size in rows.values_list("tenant", "caller", "size"):
+            sizes.update({Holder(tenant_id, None): size, Holder(tenant_id, caller_id): size})
+    return sizes
+
+
+@cached
+def _backed_up_agents() -> set[int]:
+    return {agent_id for (agent_id,) in sql.run(sql.AGENTS_BACKED_UP, most=settings.MAX_QUEUED)}
 
 
 async def _take_place(allowance: Allowance) -> _Tally:
     tally, limit = _tallies[allowance.holder], allowance.limits[TASKS]
     spent_its_share = tally.since_count + 1 > (limit - tally.counted) * SHARE_OF_ROOM
-    if spent_its_share or time.monotonic() > tally.counted_at + RECOUNT_SECONDS:
+    is_old = time.monotonic() > tally.counted_at + RECOUNT_SECONDS and not allowance.is_default(TASKS)
+    if spent_its_share or is_old:
         settled = tally.settled
         tally.counted = await _count_open(allowance.holder)
         tally.settled_before_count, tally.counted_at = settled, time.monotonic()

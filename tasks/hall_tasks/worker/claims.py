@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django_scopes import scopes_disabled
 
 from agenthall.values import to_json
 from hall_agents.catalog.models import Agent
-from hall_platform.caching import FRESH_SECONDS
+from hall_platform.caching import FRESH_SECONDS, is_current
 from hall_platform.tenants.models import Tenant
 from hall_tasks import lifecycle
 from hall_tasks.store import sql
@@ -28,6 +28,10 @@ _SHARE_OF_FREE = 4
 _CAP_LOCK = 0x48414C4C
 
 
+def queued_suspects() -> QuerySet[Task]:
+    return Task.objects.filter(losses__gte=SUSPECT_LOSSES, queued_at__isnull=False, tenant__suspended=False)
+
+
 @dataclass(slots=True)
 class Claim:
     tasks: list[TaskRow] = field(default_factory=list)
@@ -39,7 +43,7 @@ class Claimer:
     def __init__(self, queues: Collection[str]) -> None:
         self.queues = queues
         self.agents: dict[int, Agent] = {}
-        self._read_at = 0.0
+        self._read_at: dict[int, float] = {}
 
     def claim(
         self, agent_ids: list[int], free: int, running: Counter[int], *, losses: tuple[int, int], most: int = BATCH
@@ -61,12 +65,17 @@ class Claimer:
                 (claim.unfinished if share else claim.held_back).append(agent)
         return claim
 
+    def _knows(self, agent_id: int) -> bool:
+        agent, read_at = self.agents.get(agent_id), self._read_at.get(agent_id, 0)
+        return bool(agent and (time.monotonic() < read_at + FRESH_SECONDS or is_current(agent.tenant_id, read_at)))
+
     def _served_here(self, agent_ids: list[int]) -> list[Agent]:
-        if time.monotonic() > self._read_at + FRESH_SECONDS:
-            self.agents, self._read_at = {}, time.monotonic()
-        if unknown := [agent_id for agent_id in agent_ids if agent_id not in self.agents]:
+        if outdated := [agent_id for agent_id in agent_ids if not self._knows(agent_id)]:
+            self._read_at |= dict.fromkeys(outdated, time.monotonic())
+            for agent_id in outdated:
+                self.agents.pop(agent_id, None)
             with scopes_disabled():
-                self.agents |= Agent.objects.select_related("tenant").in_bulk(unknown)
+                self.agents |= Agent.objects.select_related("tenant").in_bulk(outdated)
         agents = [self.agents[agent_id] for agent_id in set(agent_ids) if agent_id in self.agents]
         return [agent for agent in agents if agent.queue in self.queues and not agent.tenant.suspended]
 

@@ -8,8 +8,7 @@ from collections.abc import Collection
 
 from django_scopes import scopes_disabled
 
-from hall_tasks.store.models import Task
-from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES
+from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, queued_suspects
 from hall_tasks.worker.runner import Runner
 
 _MAX_PROCESSES = 4
@@ -62,5 +61,5 @@ def run_suspects(queues: Collection[str]) -> None:
 
 def _first_suspect(queues: Collection[str]) -> tuple[int, int] | None:
     with scopes_disabled():
-        suspects = Task.objects.filter(losses__gte=SUSPECT_LOSSES, queued_at__isnull=False, tenant__suspended=False)
-        return suspects.filter(agent__queue__in=queues).order_by("losses").values_list("agent_id", "losses").first()
+        suspects = queued_suspects().filter(agent__queue__in=queues)
+        return suspects.order_by("losses").values_list("agent_id", "losses").first()

@@ -3,14 +3,13 @@ import math
 from django.utils import timezone
 from django_scopes import scope
 
-from hall_platform.caching import cached
 from hall_platform.callers.models import ApiKey
 from hall_platform.callers.principals import standing_of
-from hall_platform.callers.schemes.proof import Proof, Rejected
+from hall_platform.callers.schemes.proof import Proof, Rejected, kept_if_genuine
 from hall_platform.digests import digest_of
 
 
-@cached
+@kept_if_genuine
 def verify(tenant_id: int, secret: str) -> Proof | Rejected:
     with scope(tenant=tenant_id):
         keys = ApiKey.objects.filter(digest=digest_of(secret), revoked_at=None)

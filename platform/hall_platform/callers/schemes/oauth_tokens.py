@@ -2,14 +2,13 @@
 
 from oauth2_provider.models import AccessToken
 
-from hall_platform.caching import cached
 from hall_platform.callers.models import CallerKind
 from hall_platform.callers.principals import caller_on_first_use, standing_of
-from hall_platform.callers.schemes.proof import Proof, Rejected
+from hall_platform.callers.schemes.proof import Proof, Rejected, kept_if_genuine
 from hall_platform.digests import digest_of
 
 
-@cached
+@kept_if_genuine
 def verify(tenant_id: int, secret: str) -> Proof | Rejected:
     tokens = AccessToken.objects.select_related("user", "application__hall_client__caller__tenant")
     token = tokens.filter(token_checksum=digest_of(secret), application__hall_client__tenant_id=tenant_id).first()

@@ -1,6 +1,7 @@
 import math
 from dataclasses import dataclass
 
+from hall_platform.caching import kept
 from hall_platform.callers.principals import Standing
 
 
@@ -19,3 +20,7 @@ class Rejected:
     """A value and not an exception, so that it is cached too."""
 
     reason: str
+
+
+# A wrong guess is not worth the memory.
+kept_if_genuine = kept(lambda result, tenant_id, *_: tenant_id if isinstance(result, Proof) else None)
