@@ -140,7 +140,7 @@ async def test_a_device_code_works_once_and_only_for_a_member(quiet_team, new_te
         grant = post_form("/oauth/device-authorization/", {"client_id": client.client_id}).json()
         assert poll(grant["device_code"])["error"] == "authorization_pending"
         browser = visitor(user)
-        confirmation = browser.post(grant["verification_uri"], {"user_code": grant["user_code"]}).url
+        confirmation = browser.post(grant["verification_uri"], {"user_code": f" {grant['user_code'].lower()}-"}).url
         assert "Call agents on your behalf" in browser.get(confirmation).text
         assert browser.post(confirmation, {"action": "accept"}, follow=True).status_code == 200
         return grant["device_code"]

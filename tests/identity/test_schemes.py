@@ -156,6 +156,7 @@ TABLE = {
     "jwt with no audience": (401, lambda c: c.with_token(c.jwt(aud=None))),
     "jwt expired": (401, lambda c: c.with_token(c.jwt(exp=time.time() - 1))),
     "jwt that never expires": (401, lambda c: c.with_token(c.jwt(exp=None))),
+    "jwt that expires at infinity": (401, lambda c: c.with_token(c.jwt(exp=float("inf")))),
     "jwt of an unlinked client": (401, lambda c: c.with_token(c.jwt(unlink=True))),
     "jwt of another tenant's client": (401, lambda c: c.with_token(c.jwt(c.caller(c.other)))),
     "jwt of another issuer": (401, lambda c: c.with_token(c.jwt(iss=f"{c.provider.url}/"))),

@@ -72,6 +72,14 @@ class TenantValidator(OAuth2Validator):  # type: ignore[misc]
         if request.grant_type not in ("client_credentials", "refresh_token"):
             record(client.tenant_id, request.user, "client.authorized", client, scope=token["scope"])
 
+    @transaction.atomic
+    def revoke_token(self, token: str, token_type_hint: str, request: Any, *args: Any, **kwargs: Any) -> None:
+        super().revoke_token(token, token_type_hint, request)
+        # Anyone can speak as a public client, and must not be able to fill the log.
+        if request.client.client_type == request.client.CLIENT_CONFIDENTIAL:
+            client = request.client.hall_client
+            record(client.tenant_id, client.caller, "client.token_revoked", client)
+
 
 def _require_membership(request: Any, error: Any) -> None:
     if not request.user or not permissions_of(request.user, request.client.hall_client.tenant_id):

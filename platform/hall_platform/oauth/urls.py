@@ -9,11 +9,11 @@ app_name = "oauth2_provider"
 
 urlpatterns = [
     path(".well-known/oauth-authorization-server", views.server_metadata, name="oauth-server-metadata"),
-    path("oauth/authorize/", toolkit.AuthorizationView.as_view(), name="authorize"),
+    path("oauth/authorize/", views.AuthorizationView.as_view(), name="authorize"),
     path("oauth/token/", views.TokenView.as_view(), name="token"),
     path("oauth/revoke_token/", toolkit.RevokeTokenView.as_view(), name="revoke-token"),
     path("oauth/device-authorization/", views.DeviceAuthorizationView.as_view(), name="device-authorization"),
-    path("oauth/device/", toolkit.DeviceUserCodeView.as_view(), name="device"),
+    path("oauth/device/", toolkit.DeviceUserCodeView.as_view(form_class=views.UserCodeForm), name="device"),
     path("oauth/device/<slug:client_id>/<slug:user_code>/", toolkit.DeviceConfirmView.as_view(), name="device-confirm"),
     path(
         "oauth/device/<slug:client_id>/<slug:user_code>/status/",

@@ -4,9 +4,11 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 from oauth2_provider import views
-from oauth2_provider.models import DeviceGrant
+from oauth2_provider.models import Application, DeviceGrant
+from oauth2_provider.views.device import DeviceGrantForm
 
 from hall_platform.callers.policy import BASE_SCOPE
 from hall_platform.digests import digest_of
@@ -49,7 +51,23 @@ class TokenView(views.TokenView):  # type: ignore[misc]
             description = f"Send a form whose grant_type is one of {', '.join(GRANT_TYPES)}."
             return JsonResponse({"error": "unsupported_grant_type", "error_description": description}, status=400)
         # The toolkit's separate path for device codes fails on a request that has none.
-        return self.authorization_flow_token_response(request)
+        response = self.authorization_flow_token_response(request)
+        response["Content-Type"] = "application/json"  # it labels some errors as HTML
+        return response
+
+
+class AuthorizationView(views.AuthorizationView):  # type: ignore[misc]
+    def form_valid(self, form: Any) -> Any:
+        """The client may have been deleted while the person was deciding."""
+        get_object_or_404(Application, client_id=form.cleaned_data["client_id"])
+        return super().form_valid(form)
+
+
+class UserCodeForm(DeviceGrantForm):  # type: ignore[misc]
+    def clean_user_code(self) -> Any:
+        """People copy it from another screen, in any case and with spaces or hyphens."""
+        self.cleaned_data["user_code"] = "".join(filter(str.isalnum, self.cleaned_data["user_code"])).upper()
+        return super().clean_user_code()
 
 
 class DeviceAuthorizationView(views.DeviceAuthorizationView):  # type: ignore[misc]

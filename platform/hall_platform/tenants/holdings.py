@@ -36,6 +36,15 @@ def _owned_rows(tenant: Tenant) -> list[models.QuerySet[Any]]:
     return [model._base_manager.filter(tenant_id=tenant.pk) for model in owned]
 
 
+def _dependent_rows(tenant: Tenant) -> Iterator[models.QuerySet[Any]]:
+    """Tables with no tenant column, whose rows each belong to a row that has one, as events do to a task."""
+    for model in apps.get_models():
+        if not _is_owned(model) and not model._meta.proxy:
+            keys: list[Any] = [field for field in model._meta.concrete_fields if field.is_relation and not field.null]
+            if owner := next((key for key in keys if _is_owned(key.related_model)), None):
+                yield model._base_manager.filter(**{f"{owner.name}__tenant_id": tenant.pk})
+
+
 def _files_under(folder: str) -> Iterator[str]:
     try:
         folders, files = default_storage.listdir(folder)
@@ -53,7 +62,7 @@ def export_tenant(actor: Actor, tenant: Tenant, destination: IO[bytes]) -> None:
     with scopes_disabled(), ZipFile(destination, "w", ZIP_DEFLATED) as archive:
         people = User.objects.filter(pk__in=Member.objects.filter(tenant=tenant).values("user"))
         _export_rows(archive, people, ["username", "email", "first_name", "last_name"])
-        for rows in [Tenant.objects.filter(pk=tenant.pk), *_owned_rows(tenant)]:
+        for rows in [Tenant.objects.filter(pk=tenant.pk), *_owned_rows(tenant), *_dependent_rows(tenant)]:
             fields = [*rows.model._meta.concrete_fields, *rows.model._meta.many_to_many]
             _export_rows(archive, rows, [field.name for field in fields if not _is_secret(field)])
         folder = f"tenants/{tenant.pk}"

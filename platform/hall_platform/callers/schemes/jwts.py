@@ -28,7 +28,7 @@ async def verify(tenant_id: int, token: str) -> Proof | Rejected:
         if issuer is None:
             return Rejected("The token's issuer is not one that this tenant trusts.")
         claims = _decode(token, issuer, await keys_for(issuer, unverified["header"].get("kid")))
-    except (jwt.PyJWTError, UnicodeError, RecursionError) as error:
+    except (jwt.PyJWTError, UnicodeError, OverflowError, RecursionError) as error:
         return Rejected(f"The token is not valid: {error}.")
     return await in_database(_prove, issuer, claims)
 
