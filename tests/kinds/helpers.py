@@ -1,3 +1,9 @@
+from contextlib import asynccontextmanager
+
+import httpx2
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
 from hall_agents.catalog.agents import create_agent
 from hall_agents.catalog.models import Agent
 from hall_agents.catalog.versions import draft_version
@@ -36,3 +42,14 @@ def reason(task):
 
 def state(task):
     return task["status"]["state"].removeprefix("TASK_STATE_").lower()
+
+
+@asynccontextmanager
+async def mcp_client(url, key=None, *, token=None, **options):
+    """The official client."""
+    headers = {"Authorization": f"Bearer {token}"} if token else {"X-API-Key": key}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
+        Client(streamable_http_client(url, http_client=http), **options) as client,
+    ):
+        yield client

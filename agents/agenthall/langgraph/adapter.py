@@ -7,14 +7,16 @@ from typing import Any
 
 from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.runnables import RunnableConfig
+from langgraph.channels import BaseChannel
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.pregel import Pregel
 from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
 
-from agenthall import Agent, Context
+from agenthall import Agent, Context, Message
 from agenthall.langgraph.checkpoints import JournalSaver
-from agenthall.langgraph.interrupts import PLAIN_TYPES, Pause, settle
+from agenthall.langgraph.interrupts import PLAIN_TYPES, Pause, content_of, settle
 from agenthall.outputs import Output
 from agenthall.parts import encode_parts, text_of
 
@@ -41,15 +43,15 @@ def graph_agent(
     if unknown := {*(approvals or ()), *stream_from} - graph.nodes.keys():
         raise ValueError(f"The graph has no node {min(unknown)}.")
     plan = _Plan(graph, approvals or {}, stream_from, to_output or _answer_in)
-    fields = {} if to_input else graph.get_input_jsonschema().get("properties", {})
+    fields = {} if to_input else _fields_of(graph)
 
     async def from_message(ctx: Context) -> None:
-        await _Run(ctx, plan).finish(to_input(ctx) if to_input else _input_for(text_of(ctx.message), fields))
+        await _Run(ctx, plan).finish(to_input(ctx) if to_input else _input_for(ctx.message, fields))
 
     async def from_fields(ctx: Context, given: BaseModel) -> None:
         await _Run(ctx, plan).finish(given.model_dump(exclude_unset=True))
 
-    takes_text = not fields or "messages" in fields or [each.get("type") for each in fields.values()] == ["string"]
+    takes_text = not fields or "messages" in fields or list(fields.values()) == [str]
     if not takes_text:
         from_fields.__annotations__["given"] = _input_model(fields)
     agent = Agent(name, description=description or f"Runs the graph {name}.")
@@ -157,20 +159,26 @@ def _stop_at(state: StateSnapshot) -> _Stop:
     )
 
 
-def _input_for(text: str, fields: Mapping[str, Any]) -> Any:
+def _fields_of(graph: Graph) -> dict[str, Any]:
+    """By its channels, because a state need not have a JSON Schema: it may hold any Python object."""
+    if not isinstance(graph, CompiledStateGraph):
+        return {}
+    channels = graph.builder.schemas[graph.builder.input_schema].items()
+    types = {name: each.ValueType for name, each in channels if isinstance(each, BaseChannel) and name[0] != "_"}
+    return {name: kind if kind in (*PLAIN_TYPES.values(), list, dict) else Any for name, kind in types.items()}
+
+
+def _input_for(message: Message, fields: Mapping[str, Any]) -> Any:
     if "messages" in fields:
-        return {"messages": [{"role": "user", "content": text}]}
-    return dict.fromkeys(fields, text) or text
+        return {"messages": [{"role": "user", "content": text_of(message)}]}
+    given = content_of(message)
+    return given if isinstance(given, dict) or not fields else dict.fromkeys(fields, given)
 
 
 def _input_model(fields: Mapping[str, Any]) -> type[BaseModel]:
     """Every field is optional, because a graph's state also holds what its nodes fill in."""
-    types: dict[str, Any] = {
-        name: (PLAIN_TYPES.get(str(schema.get("type")), Any), None)
-        for name, schema in fields.items()
-        if not name.startswith("_")
-    }
-    return create_model("Input", __config__=ConfigDict(extra="forbid"), **types)
+    optional: dict[str, Any] = {name: (kind, None) for name, kind in fields.items()}
+    return create_model("Input", __config__=ConfigDict(extra="forbid"), **optional)
 
 
 def _answer_in(state: Any) -> Any:

@@ -1,7 +1,6 @@
 """Puts a graph's interrupts to people, and turns what they say into the value that the graph resumes with."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated, Any
 
 import jsonschema
@@ -36,10 +35,11 @@ async def settle(ctx: Context, pause: Pause, approvals: Mapping[str, str | None]
         question += f"\n\n{to_json(details)}"
     if pause.response_schema:
         return await ctx.ask(question, _type_for(pause.response_schema))
-    answer = await ctx.ask(question, Message)
-    with suppress(StopIteration):
-        return next(part.data for part in answer.parts if part.is_data)
-    return answer.text
+    return content_of(await ctx.ask(question, Message))
+
+
+def content_of(message: Message) -> Any:
+    return next((part.data for part in message.parts if part.is_data), message.text)
 
 
 async def _refusal(ctx: Context, title: str, details: object, group: str | None) -> str:
