@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 class Kind(StrEnum):
-    """A record is a step, or one of the things that a skill can wait for."""
+    """A record is a step, a checkpoint, or one of the things that a skill can wait for."""
 
     STEP = "step"
+    CHECKPOINT = "checkpoint"  # how far a framework has got inside a step
     TIMER = "timer"
     QUESTION = "question"
     APPROVAL = "approval"
@@ -45,6 +46,10 @@ class Record:
     value: str | None = None  # JSON: the result, the exception or the answer
     expires_at: datetime | None = None
     tries: int = 0
+
+    @property
+    def is_wait(self) -> bool:
+        return self.kind not in (Kind.STEP, Kind.CHECKPOINT)
 
 
 @dataclass(slots=True)

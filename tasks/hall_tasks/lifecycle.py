@@ -6,7 +6,7 @@ A task that has not ended is queued (`queued_at`), running (`lease_until`), or e
 from dataclasses import replace
 from typing import Any
 
-from agenthall.journal import Change, Chunk, Ended, HandedOver, Kind, Paused, Progress, Record, SkillChosen, Status
+from agenthall.journal import Change, Chunk, Ended, HandedOver, Paused, Progress, Record, SkillChosen, Status
 from agenthall.values import to_json
 from agenthall.wire import INTERRUPTED_STATES, TERMINAL_STATES, TaskState
 from hall_tasks import bodies
@@ -135,7 +135,7 @@ def _apply(edit: Edit, task: TaskRow, change: Change) -> None:
             task.skill = change.skill_id
         case Record():
             edit.put(task, change)
-            if change.kind != Kind.STEP and change.status == Status.OPEN:
+            if change.is_wait and change.status == Status.OPEN:
                 wait_kind(change.kind).opened(edit, task, change)
         case Progress():
             said = bodies.said(task, change.key, change.parts) if change.parts else None

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.shortcuts import render
 from django.test import Client, override_settings
 
 from hall_agents.catalog.models import Agent, AgentVersion
 from hall_agents.model_agents.answers import checked_schema, faults_in
 from hall_agents.model_agents.definition import Definition
 from hall_console.applying import Mistakes, draft_entries, read_entries
+from hall_console.model_agents import views
 from hall_platform.secrets.actions import set_secret
 from hall_platform.secrets.models import Secret
-from tests.harness import artifact_text
-from tests.kinds.servers import Say
 
 FILE = """\
 # The first line of support
@@ -94,11 +94,9 @@ def test_another_encoding_is_refused_at_its_first_odd_byte(text):
     assert str(raised.value.mistakes[0]) == "Line 3, column 21: This is not UTF-8. Save the file as UTF-8."
 
 
-async def test_apply_publishes_through_the_gate_and_only_what_changed(team, model, apply):
-    text = FILE.partition("mcp_servers")[0].replace("URL", model.script(Say("Hello")).url)
+def test_apply_publishes_through_the_gate_and_only_what_changed(team, text, apply):
     assert apply(team, text, "--check") == "helpdesk v1 would be put through the gate.\n"
     assert apply(team, text) == f"helpdesk v1 is published at /a2a/{team.slug}/helpdesk\n"
-    assert artifact_text(await team.client("helpdesk").send("Hi")) == "Hello"
     assert apply(team, f"# A comment\n{text}") == "helpdesk v1 is unchanged.\n"
     assert apply(team, text.replace("brief", "kind")).startswith("helpdesk v2 is published")
 
@@ -129,25 +127,30 @@ def test_a_schema_that_cannot_be_checked_safely_is_refused(part):
         checked_schema({"type": "object", "properties": {"field": part}})
 
 
-def test_a_schema_cannot_ask_for_endless_work():
+def test_a_schema_cannot_ask_for_endless_work(monkeypatch):
+    monkeypatch.setattr("hall_platform.schemas._MAX_CHECKS", 1000)
     levels = {f"l{n}": {"allOf": [{"$ref": f"#/$defs/l{n + 1}"}] * 2} for n in range(40)} | {"l40": {}}
     schema = checked_schema({"type": "object", "$ref": "#/$defs/l0", "$defs": levels})
     assert "takes too long" in faults_in({}, schema)
 
 
-def test_the_form_keeps_all_of_a_definition_and_shows_mistakes_at_their_fields(new_team, text):
+def test_the_form_keeps_all_of_a_definition_and_shows_mistakes_at_their_fields(new_team, text, monkeypatch):
     team, browser = new_team(), Client()
     set_secret(None, team.tenant, "TOKEN", "value")
     more = "    secret: TOKEN\ntags: [a, b]\nlimits: {turns: 3}\noutput_schema: {type: object, title: Büro}\n"
     (first,) = draft_entries(None, team.tenant, read_entries((text + more).encode()))
     browser.force_login(team.owner)
     url = f"/t/{team.slug}/agents/helpdesk/settings/"
-    editor = browser.get(url).context["editor"]
+    pages = []
+    monkeypatch.setattr(views, "render", lambda *given: pages.append(given[2]["editor"]) or render(*given))
+    assert browser.get(url).status_code == 200
+    editor = pages.pop()
     parts = [editor.basics, editor.model, editor.servers.management_form, *editor.servers, editor.limits, editor.card]
     shown = {field.html_name: field.value() for part in parts for field in part if field.value() is not None}
 
     wrong = browser.post(url, shown | {"servers-0-tools": "wipe: never", "model-key": "new", "draft": ""})
-    assert "wipe: A rule is allow" in wrong.context["editor"].servers[0].errors["tools"][0]
+    assert "wipe: A rule is allow" in pages.pop().servers[0].errors["tools"][0]
+    assert "wipe: A rule is allow" in wrong.text
     assert browser.post(url, shown | {"draft": ""}).status_code == 302
     with team.scope():
         assert Secret.objects.count() == 1

@@ -130,7 +130,7 @@ class JournalSaver(BaseCheckpointSaver[int]):
         turn = self._turn
         turn.branch()
         key = digest_of((turn.assignment.task_id, name, number))
-        turn.host.write(Record(key, Kind.STEP, name, "", Status.DONE, value=to_json(value)))
+        turn.host.write(Record(key, Kind.CHECKPOINT, name, "", Status.DONE, value=to_json(value)))
         await turn.host.commit()
 
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.module_loading import import_string
 
-from agenthall.journal import Kind, Record, Status
+from agenthall.journal import Record, Status
 from agenthall.values import to_json
 from agenthall.wire import format_timestamp
 from hall_tasks import courier
@@ -69,7 +69,7 @@ class Edit:
         return self._waits[task.id]
 
     def put(self, task: TaskRow, record: Record) -> None:
-        if record.kind != Kind.STEP:
+        if record.is_wait:
             waits = self.waits(task)
             waits[record.key] = record
             if record.status not in (Status.OPEN, Status.WITHDRAWN):
