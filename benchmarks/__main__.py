@@ -4,7 +4,7 @@ import argparse
 
 import uvloop
 
-from benchmarks import footprint, report, scaling, servers, stress, versus, workloads
+from benchmarks import footprint, registry, report, scaling, servers, stress, versus, workloads
 
 SECTIONS = {
     "peer": versus.peer,
@@ -18,6 +18,7 @@ SECTIONS = {
     "sizes": scaling.sizes,
     "tenants": scaling.tenants,
     "calls": scaling.calls,
+    "registry": registry.search,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

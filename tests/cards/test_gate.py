@@ -14,11 +14,12 @@ from hall_agents.catalog import publishing
 from hall_agents.catalog.agents import create_agent, update_agent
 from hall_agents.catalog.listener import exemption_for
 from hall_agents.catalog.models import AgentVersion, Trial
-from hall_agents.catalog.upkeep import claim_due
+from hall_agents.catalog.upkeep import claim_due, recheck_versions
 from hall_agents.catalog.versions import draft_version
 from hall_agents.conformance.report import Report
 from hall_platform.audit.models import AuditEntry
 from hall_platform.callers.models import ApiKey
+from hall_platform.people.models import User
 from hall_platform.secrets.actions import delete_secret, set_secret
 from hall_tasks.store.models import Task
 from tests.harness import RpcError, Up, artifact_text, eventually
@@ -145,16 +146,18 @@ def test_a_card_that_the_code_no_longer_matches_fails(new_team):
 
 
 async def test_the_sweeper_announces_drift_and_recovery(team, hall):
+    User.objects.filter(pk=team.owner.pk).update(email=f"{team.slug}@example.com")
     secret = set_secret(team.owner, team.tenant, "DOOR_CODE", "1")
     agent = create_agent(team.owner, team.tenant, "greeter")
     publishing.publish_version(team.owner, draft_version(team.owner, agent, settings={"needs_secret": True}))
     delete_secret(team.owner, secret)
     with team.scope():
         agent.versions.update(recheck_at=timezone.now())
+        await recheck_versions()
         await eventually(lambda: agent.refresh_from_db() or agent.drift)
         assert "skill.sample" in agent.drift
         assert (agent.halted, agent.listing.drifting) == ("", True)
-        assert f"{team.slug}/greeter no longer does what its card says" in hall.log("up")
+        await eventually(lambda: f"To: {team.slug}@example.com" in hall.log("up"))
 
         set_secret(team.owner, team.tenant, "DOOR_CODE", "1")
         publishing.verify_version(None, agent.published)

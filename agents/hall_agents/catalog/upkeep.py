@@ -14,6 +14,7 @@ from django.utils import timezone
 from django_scopes import scope, scopes_disabled
 
 from hall_agents.catalog.agents import lock
+from hall_agents.catalog.listener import is_listening
 from hall_agents.catalog.models import AgentVersion, VersionState
 from hall_agents.catalog.publishing import is_unchanged, publish_installed, publish_version, verify_version
 from hall_agents.catalog.standing import RETRY_INTERVAL, set_standing
@@ -56,7 +57,9 @@ def follow_code(version: AgentVersion) -> None:
         reasons = " ".join(error.messages)
         with scope(tenant=agent.tenant_id), transaction.atomic():
             lock(agent)
-            set_standing(agent, drift=reasons, halted=reasons)
+            if agent.published_id == version.pk:  # or else someone has published another meanwhile
+                set_standing(agent, drift=reasons, halted=reasons)
+                agent.versions.filter(pk=version.pk).update(recheck_at=timezone.now() + RETRY_INTERVAL)
         raise
 
 
@@ -81,7 +84,21 @@ def claim_due(model: type[Row]) -> Row | None:
         return row  # type: ignore[no-any-return]
 
 
+async def recheck_one(model: type[Row], recheck: Callable[[Row], object]) -> bool:
+    """Returns whether there may be more to do."""
+    row = await in_database(claim_due, model)
+    if row is None or not await asyncio.to_thread(is_listening):
+        return False
+    await asyncio.to_thread(attempt, partial(recheck, row))
+    return True
+
+
 async def recheck_versions() -> bool:
-    if version := await in_database(claim_due, AgentVersion):
-        await asyncio.to_thread(attempt, partial(verify_version, None, version))
-    return version is not None
+    return await recheck_one(AgentVersion, _recheck)
+
+
+def _recheck(version: AgentVersion) -> None:
+    if version.agent.halted:
+        follow_code(version)
+    else:
+        verify_version(None, version)

@@ -34,8 +34,8 @@ def samples_extension(samples: list[Sample]) -> dict[str, Any]:
 
 def declared_samples(card: dict[str, Any]) -> list[Sample]:
     """Raises `ValueError` if the card declares them wrongly."""
-    extensions = (card.get("capabilities") or {}).get("extensions") or []
     try:
+        extensions = (card.get("capabilities") or {}).get("extensions") or []
         samples = [
             Sample(entry["message"], str(entry["skill"]))
             for extension in extensions
@@ -44,6 +44,6 @@ def declared_samples(card: dict[str, Any]) -> list[Sample]:
         ]
         for sample in samples:
             sample.to_message()
-    except (KeyError, TypeError, ValidationError) as error:
+    except (AttributeError, KeyError, TypeError, ValidationError) as error:
         raise ValueError('each sample must be {"skill": ID, "message": {"parts": […]}}') from error
     return samples

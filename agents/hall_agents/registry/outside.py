@@ -1,6 +1,5 @@
 """Registering agents that run elsewhere. They pass the same gate, through the outbound guard."""
 
-import asyncio
 from functools import partial
 from typing import Any
 
@@ -9,12 +8,11 @@ from django.utils import timezone
 
 from hall_agents.catalog.gate.verdicts import GateFailed
 from hall_agents.catalog.standing import announce, next_recheck
-from hall_agents.catalog.upkeep import attempt, claim_due
+from hall_agents.catalog.upkeep import recheck_one
 from hall_agents.conformance.report import Outcome, Report
 from hall_agents.registry.indexing import describe, store
 from hall_agents.registry.models import Listing, OutsideAgent
 from hall_platform.audit.log import Actor, record
-from hall_platform.database import in_database
 from hall_platform.outbound.guard import Refused, parse
 from hall_platform.saving import save_valid
 from hall_platform.secrets.actions import MissingSecret, read_secret
@@ -70,9 +68,7 @@ def unregister_outside(actor: Actor, outside: OutsideAgent) -> None:
 
 
 async def recheck_due() -> bool:
-    if outside := await in_database(claim_due, OutsideAgent):
-        await asyncio.to_thread(attempt, partial(recheck_outside, None, outside))
-    return outside is not None
+    return await recheck_one(OutsideAgent, partial(recheck_outside, None))
 
 
 def _examine(outside: OutsideAgent) -> Report:

@@ -17,6 +17,7 @@ from jwt.utils import base64url_encode, der_to_raw_signature
 Card = dict[str, Any]
 
 ALGORITHM = "ES256"
+MAX_SIGNATURES = 32
 # A shared secret would let whoever can verify also sign.
 ASYMMETRIC = ["ES256", "ES384", "ES512", "EdDSA", "RS256", "RS384", "RS512", "PS256", "PS384", "PS512"]
 
@@ -73,8 +74,8 @@ def verify(card: Card, trusted: jwt.PyJWKSet) -> str:
     except rfc8785.CanonicalizationError as error:
         raise BadSignature(f"The card has no canonical form: {error}") from error
     signer = None
-    for entry in card.get("signatures") or []:
-        tokens = [f"{entry.get('protected')}.{payload}.{entry.get('signature')}" for payload in payloads]
+    for entry in parse_agent_card(deepcopy(card)).signatures[:MAX_SIGNATURES]:
+        tokens = [f"{entry.protected}.{payload}.{entry.signature}" for payload in payloads]
         try:
             kid = jwt.get_unverified_header(tokens[0]).get("kid")
         except jwt.PyJWTError as error:

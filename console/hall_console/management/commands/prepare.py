@@ -1,7 +1,5 @@
-import socket
 import sys
 import time
-from contextlib import suppress
 from typing import Any
 
 import psycopg
@@ -10,9 +8,9 @@ from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from redis import RedisError
-from yarl import URL
 
 from hall_agents.catalog.installed import BrokenAgent, installed_agents, load_agents
+from hall_agents.catalog.listener import is_listening
 from hall_agents.catalog.upkeep import publish_at_start
 from hall_console.launch import cast
 from hall_console.launch.welcome import welcome
@@ -44,8 +42,7 @@ class Command(BaseCommand):
         cast.seed([cast.DEFAULT, *demo_teams])
         data.migrated.touch()  # `up` starts the roles, which publishing needs, and then takes this away
 
-        listeners = [URL(settings.LISTENER_URL), URL(f"//{settings.GRPC_LISTENER}")]
-        while data.migrated.exists() or not (all(map(_listening, listeners)) and workers_alive()):
+        while data.migrated.exists() or not (is_listening() and workers_alive()):
             time.sleep(0.1)
         refused = publish_at_start(wanted)
         greeting = welcome([pair for pair in wanted if pair not in refused])
@@ -69,9 +66,3 @@ def _require_services() -> None:
     except (psycopg.OperationalError, RedisError) as error:
         variable = "REDIS_URL" if isinstance(error, RedisError) else "DATABASE_URL"
         sys.exit(f"Cannot use {variable} ({str(error).splitlines()[0]}): mend it, or unset it for an embedded server.")
-
-
-def _listening(address: URL) -> bool:
-    with suppress(OSError), socket.create_connection((address.host, address.port or 80), timeout=5):
-        return True
-    return False
