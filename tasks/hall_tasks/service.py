@@ -107,8 +107,8 @@ async def _subscribe(call: Call, request: SubscribeToTaskRequest) -> TaskStream:
         if last_seen:
             follower.hear_of((await read_snapshot(call.wanted(wanted.id, history=False, artifacts=False))).seq)
         # In 0.3 a pause is a final event, on any stream.
-        pauses = call.version == LEGACY_VERSION and snapshot.state not in INTERRUPTED_STATES
-        return TaskStream(call, follower, snapshot, _SETTLED_STATES if pauses else TERMINAL_STATES, None)
+        ends_at = _SETTLED_STATES if call.version == LEGACY_VERSION else TERMINAL_STATES
+        return TaskStream(call, follower, snapshot, ends_at, None).past_snapshot()
     except BaseException:
         follower.close()
         raise

@@ -47,6 +47,11 @@ class TaskStream:
         self.held: ExitStack | None = None  # released on closing
         follower.seq = snapshot.seq
 
+    def past_snapshot(self) -> Self:
+        """Only a later status ends the stream, whatever state the task is in now."""
+        self._ended = False
+        return self
+
     def close(self) -> None:
         self._follower.close()
         if self.held:

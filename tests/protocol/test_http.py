@@ -116,7 +116,13 @@ async def test_unknown_addresses_and_methods_get_json_errors(plain, http, hall):
 
 @pytest.mark.parametrize(
     ("body", "code"),
-    [("{", -32700), ("[]", -32600), ('{"id":1}', -32600), ('{"jsonrpc":"2.0","id":1,"method":"Dance"}', -32601)],
+    [
+        ("", -32700),
+        ("{", -32700),
+        ("[]", -32600),
+        ('{"id":1}', -32600),
+        ('{"jsonrpc":"2.0","id":1,"method":"Dance"}', -32601),
+    ],
 )
 async def test_json_rpc_names_a_broken_envelope(plain, http, body, code):
     assert (await http.post(plain.url, headers=plain.headers, content=body)).json()["error"]["code"] == code

@@ -46,6 +46,16 @@ async def test_a_subscription_to_a_paused_task_lasts_until_it_ends(caller):
     assert rest == [("statusUpdate", "working"), "artifactUpdate", ("statusUpdate", "completed")]
 
 
+async def test_a_0_3_subscription_closes_at_the_next_question(connect):
+    caller = connect("0.3", "concierge")
+    task = await caller.send("go", metadata={"skillId": "survey"})
+    async with caller.subscribe(task["id"]) as events:
+        await anext(events)
+        await caller.send("1", taskId=task["id"])
+        rest = outline([event async for event in events])
+    assert rest == [("statusUpdate", "working"), ("statusUpdate", "input-required")]
+
+
 async def test_unusual_line_separators_arrive_whole(caller):
     text = "a\u2028b\u2029c\x85d\r\ne"
     assert (await caller.streamed(text))[2]["artifactUpdate"]["artifact"]["parts"] == [{"text": text}]

@@ -64,13 +64,12 @@ class Exchange:
             if self._watcher:
                 self._watcher.cancel()
 
-    async def read_json(self, call: Call) -> Any:
-        """An empty body counts as an empty object."""
+    async def read_json(self, call: Call, if_empty: bytes = b"") -> Any:
         body = await self._read_body()
         call.size = len(body)
         media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
         if not body or media_type in (JSON, A2A_JSON):
-            return parse_json(body or b"{}")
+            return parse_json(body or if_empty)
         # A forgotten header is forgiven, but not in a browser: any site can make one post a form, with its certificate.
         if "origin" not in self.headers:
             try:

@@ -42,7 +42,7 @@ def find_route(path: str) -> Route | None:
 async def serve_rest(exchange: Exchange, route: Route) -> None:
     try:
         call = await exchange.open_call()
-        fields = await exchange.read_json(call)
+        fields = await exchange.read_json(call, if_empty=b"{}")
         call.negotiate(Binding.HTTP_JSON, exchange.version)
         if not isinstance(fields, dict):
             raise InvalidRequest("A request is one JSON object.")
