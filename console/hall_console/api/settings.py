@@ -24,6 +24,6 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Manages tenants, people, callers, agents, tasks and approvals, with the rights of a person.",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "SCHEMA_PATH_PREFIX": r"/api/v1(/tenants/\{tenant\}(?=/))?",
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/tenants/\{tenant\}(?=/(?!suspend|resume)))?",
     "POSTPROCESSING_HOOKS": [],
 }
