@@ -72,7 +72,10 @@ async def await_decision(turn: Turn, title: str, details: T, policy: Policy) -> 
         outcome = msgspec.json.decode(record.value)
         if not outcome["approved"]:
             raise ApprovalDenied(title, outcome["decided_by"], outcome["comment"])
-        edits = {name: outcome["details"][name] for name in policy.editable if outcome["details"][name] != shown[name]}
+        # As it was put to people: a deploy since then may have changed what is editable.
+        asked = msgspec.json.decode(record.request or "")
+        before, after = asked["details"], outcome["details"]
+        edits = {name: after[name] for name in asked["editable"] if after[name] != before[name]}
         try:
             return Decision(_edited(details, edits) if edits else details, outcome["decided_by"], outcome["comment"])
         except ValidationError as error:

@@ -11,13 +11,15 @@ from hall_platform.audit.log import record
 from hall_platform.digests import digest_of, new_secret
 from hall_platform.people.models import User
 from hall_platform.saving import save_valid
+from hall_platform.tenants.access import require_operator
 
 MAX_DAYS = 365
 
 
 @transaction.atomic
 def issue_token(actor: User | None, user: User, name: str, reach: str, days: int) -> str:
-    _require_own(actor, user.pk)
+    if actor not in (None, user):  # not even an operator, who could otherwise approve in someone's name
+        raise PermissionDenied("People make only their own tokens.")
     if not 1 <= days <= MAX_DAYS:
         raise ValidationError({"days": f"A token lasts from 1 to {MAX_DAYS} days."})
     secret, expires_at = new_secret("ahp"), timezone.now() + timedelta(days=days)
@@ -29,12 +31,7 @@ def issue_token(actor: User | None, user: User, name: str, reach: str, days: int
 
 @transaction.atomic
 def revoke_token(actor: User | None, token: PersonalToken) -> None:
-    _require_own(actor, token.user_id)
+    if actor != token.user:
+        require_operator(actor)
     record(None, actor, "token.revoked", token, user=token.user.username)
     token.delete()
-
-
-def _require_own(actor: User | None, user_id: int) -> None:
-    """Not even an operator, who could otherwise approve in someone's name."""
-    if actor is not None and actor.pk != user_id:
-        raise PermissionDenied("People manage only their own tokens.")

@@ -24,7 +24,7 @@ class Filters(forms.Form):
 
     tab = forms.ChoiceField(choices=[("open", ""), ("history", "")], widget=forms.HiddenInput)
     q = forms.CharField(widget=forms.SearchInput({"placeholder": "Search requests", "aria-label": "Search requests"}))
-    tenant = forms.ChoiceField(widget=forms.Select({"aria-label": "Tenant"}))
+    tenant = forms.CharField(widget=forms.Select({"aria-label": "Tenant"}))
     kind = forms.ChoiceField(
         choices=[("", "Any kind"), *ApprovalKind.choices], widget=forms.Select({"aria-label": "Kind"})
     )
@@ -37,10 +37,12 @@ class Filters(forms.Form):
     def __init__(self, person: User, query: QueryDict) -> None:
         super().__init__(query)
         self.tenants = list(access_tenants(person).values_list("slug", "name")[:_MAX_TENANT_CHOICES])
-        self.fields["tenant"].choices = [("", "All tenants"), *self.tenants]  # type: ignore[attr-defined]
         for field in self.fields.values():
             field.required = False
         self.full_clean()
+        chosen = self.cleaned_data.get("tenant", "")  # a link can name one that is not listed
+        choices = {"": "All tenants", **dict(self.tenants)}
+        self.fields["tenant"].widget.choices = choices | {chosen: choices.get(chosen, chosen)}
 
 
 @dataclass(frozen=True)

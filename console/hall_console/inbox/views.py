@@ -14,7 +14,7 @@ from django_scopes import scope
 
 from hall_console.inbox.deciding import DecisionForm
 from hall_console.inbox.listing import Listing
-from hall_console.web.pages import PersonRequest, TenantRequest, posted, submit, tenant_page
+from hall_console.web.pages import PersonRequest, TenantRequest, enter_tenant, posted, submit, tenant_page
 from hall_console.web.tasks.log import read_log
 from hall_platform.tenants.access import Permission
 from hall_tasks.approvals.access import access_approval
@@ -22,6 +22,7 @@ from hall_tasks.approvals.actions import Conflict, counted_votes, describe_outco
 from hall_tasks.approvals.deciders import why_not
 from hall_tasks.approvals.models import Approval, ChatHook, Vote
 from hall_tasks.approvals.notices import connect_chat, disconnect_chat
+from hall_tasks.approvals.sending import is_email_printed
 from hall_tasks.store.models import EventKind, Task
 
 _CONVERSATION_SIZE = 20
@@ -40,6 +41,8 @@ def inbox(request: PersonRequest) -> HttpResponse:
 @login_required
 def one_request(request: PersonRequest, approval_id: UUID) -> HttpResponse:
     approval = access_approval(request.user, approval_id)
+    if "HX-Request" not in request.headers:
+        enter_tenant(request, approval.tenant)
     form = None
     if request.method == "POST":
         form = DecisionForm(approval, request.POST)
@@ -104,7 +107,8 @@ def announcements(request: TenantRequest) -> HttpResponse:
     if submit(form, lambda url: connect_chat(request.user, request.tenant, url)):
         messages.success(request, "Connected. A greeting is on its way to the chat.")
         return redirect(request.path)
-    return render(request, "inbox/announcements.html", {"form": form, "hook": ChatHook.objects.first()})
+    context = {"form": form, "hook": ChatHook.objects.first(), "is_email_printed": is_email_printed()}
+    return render(request, "inbox/announcements.html", context)
 
 
 @tenant_page(Permission.MANAGE)

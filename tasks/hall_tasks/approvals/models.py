@@ -60,6 +60,7 @@ class Approval(TenantOwned):
     class Meta:
         indexes = [
             models.Index(fields=["tenant", "created_at"], name="approval_open", condition=Q(status="open")),
+            models.Index(fields=["tenant", "created_at"], name="approval_by_tenant"),
             models.Index(fields=["tenant", "closed_at"], name="approval_tenant_history"),
             models.Index(fields=["closed_at"], name="approval_history"),
             models.Index(

@@ -6,6 +6,7 @@ import logging
 from datetime import timedelta
 
 import msgspec
+from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models.functions import Now
@@ -56,8 +57,13 @@ def _is_news(notice: Notice) -> bool:
         return notice.about is None or Approval.objects.filter(pk=notice.about, closed_at=None).exists()
 
 
+def is_email_printed() -> bool:
+    return bool(settings.EMAIL_BACKEND == "django.core.mail.backends.console.EmailBackend")
+
+
 def _email(notice: Notice) -> None:
-    text, page = (render_to_string(f"email/notice.{form}", {"notice": notice}) for form in ("txt", "html"))
+    text = render_to_string("email/notice.txt", {"notice": notice})
+    page = None if is_email_printed() else render_to_string("email/notice.html", {"notice": notice})
     send_mail(notice.subject, text, None, [notice.email], html_message=page)
 
 

@@ -49,7 +49,7 @@ class PeopleDecide(WaitKind):
         later = f" (later also the group {approval.escalate_to})" if approval.escalate_to else ""
         text = (
             f'Waiting for {wanted}: "{approval.title}". It takes {describe_deciders(approval)}{later} '
-            f"to {verb}, at {approval.link} . A message to this task cannot {verb} it."
+            f"to {verb}; a message to this task cannot. They {verb} at {approval.link}"
         )
         return Prompt(
             {

@@ -6,7 +6,7 @@ from django.utils import timezone
 from hall_console.inbox.counts import count_waiting
 from hall_console.web.parts import render_parts
 from hall_tasks.approvals.deciders import describe_deciders
-from hall_tasks.approvals.models import Approval
+from hall_tasks.approvals.models import Approval, Vote
 
 register = template.Library()
 register.filter(count_waiting)
@@ -23,3 +23,8 @@ def time_left(approval: Approval) -> timedelta | None:
 def is_urgent(approval: Approval) -> bool:
     left = time_left(approval)
     return left is not None and left < timedelta(hours=1)
+
+
+@register.filter
+def edit_rows(vote: Vote) -> list[dict[str, object]]:
+    return [{"Field": name, "Before": edit["before"], "After": edit["after"]} for name, edit in vote.edits.items()]

@@ -171,6 +171,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="approval",
+            index=models.Index(fields=["tenant", "created_at"], name="approval_by_tenant"),
+        ),
+        migrations.AddIndex(
+            model_name="approval",
             index=models.Index(fields=["tenant", "closed_at"], name="approval_tenant_history"),
         ),
         migrations.AddIndex(
