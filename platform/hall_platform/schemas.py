@@ -83,7 +83,9 @@ def find_faults(schema: dict[str, Any], value: Any) -> list[Fault]:
 
 def _describe(error: jsonschema.ValidationError) -> str:
     wording = _MESSAGES.get(str(error.validator))
-    return wording.format(error.validator_value) if wording else f"{error.message[:300]}."
+    limit = error.validator_value
+    limit = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
+    return wording.format(limit) if wording else f"{error.message[:300]}."
 
 
 def require_fit(schema: dict[str, Any], value: Any) -> None:

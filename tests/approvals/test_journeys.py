@@ -93,7 +93,7 @@ async def test_a_new_team_goes_from_nothing_to_deciding(hall, browser, page):
         await expect(approvers[-1].get_by_text("You are all caught up")).to_be_visible()
     first, second = approvers
 
-    await owner.goto(f"{hall.url}/t/{slug}/agents/-/new/")
+    assert (await owner.goto(f"{hall.url}/t/{slug}/agents/-/new/")).ok
     await press(owner, "desk", "heading")
     await press(owner, "Check and publish")
     await press(owner, "Callers", "link")

@@ -31,8 +31,8 @@ class Row(Plain, serializers.ModelSerializer[Any]):
     def get_validators(self) -> list[Any]:
         return []  # the write functions check uniqueness
 
-    def get_uniqueness_extra_kwargs(self, *args: Any) -> Any:
-        return {}, {}
+    def get_uniqueness_extra_kwargs(self, field_names: Any, declared_fields: Any, extra_kwargs: Any) -> Any:
+        return extra_kwargs, {}
 
 
 def id_of(model: Any, **options: Any) -> Any:
