@@ -1,6 +1,7 @@
 """YAML that people wrote, read so that any value can be traced back to its line and column."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,9 +43,14 @@ class Document:
 
 
 class _Constructor(SafeConstructor):
-    """Leaves a date as the text that it is in JSON."""
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError):  # such as `0x_`, which looks like a number and is none
+            raise BadYaml(_place_of(node.start_mark), "This value cannot be read. Put it in quotes.") from None
 
 
+# JSON has no dates, so they stay text.
 _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
@@ -56,6 +62,8 @@ def read_documents(text: str) -> list[Document]:
         roots = list(yaml.compose_all(text))
         documents = [Document(yaml.constructor.construct_document(_bounded(root)), root) for root in roots]
     except MarkedYAMLError as error:
+        if odd := re.search("(?m)(^ *|:)\xa0", text[: error.problem_mark.index]):
+            raise BadYaml(place_at(text, odd.end() - 1), "This is a no-break space. Type a plain one.") from None
         raise BadYaml(_place_of(error.problem_mark), _describe(error)) from None
     except ReaderError as error:
         raise BadYaml(place_at(text, error.position), "YAML cannot hold this control character.") from None
@@ -96,6 +104,8 @@ def _describe(error: MarkedYAMLError) -> str:
     problem = str(error.problem)
     if "'\\t'" in problem:
         return "Indent with spaces: YAML does not allow tabs."
+    if "'`'" in problem:
+        return "Leave out the ``` lines, and put other text that begins with ` in quotes."
     if problem == "mapping values are not allowed here":
         return 'There is a ": " too many. Check the indentation, or put the text in quotes.'
     begun = f" ({error.context} that begins on line {error.context_mark.line + 1})" if error.context_mark else ""
