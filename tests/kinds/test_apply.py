@@ -137,7 +137,7 @@ def test_a_schema_cannot_ask_for_endless_work(monkeypatch):
 
 
 def test_the_form_keeps_all_of_a_definition_and_shows_mistakes_at_their_fields(new_team, text, monkeypatch):
-    team, browser = new_team(), Client()
+    team, browser = new_team(), Client(SERVER_NAME="127.0.0.1")
     set_secret(None, team.tenant, "TOKEN", "value")
     more = "    secret: TOKEN\ntags: [a, b]\nlimits: {turns: 3}\noutput_schema: {type: object, title: Büro}\n"
     (first,) = draft_entries(None, team.tenant, read_entries((text + more).encode()))

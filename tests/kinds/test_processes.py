@@ -23,7 +23,7 @@ def cluster():
         **dict.fromkeys(["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", "GEMINI_API_KEY"], "operators"),
         **dict.fromkeys(["OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"], "X-Gateway-Key: operators"),
     }
-    with Cluster(web=2, agents=[Path(__file__).with_name("graphs.py")], env=env) as cluster:
+    with Cluster(web=2, grpc=1, agents=[Path(__file__).with_name("graphs.py")], env=env) as cluster:
         yield cluster
 
 
