@@ -17,7 +17,7 @@ from agenthall.wire import Message, Part
 def encode_parts(value: object) -> list[str]:
     """Text becomes a text part, bytes a file, and anything else data. Parts and files stay as they are."""
     if isinstance(value, str):
-        return [to_json({"text": value})]
+        return [to_json({"text": str.__str__(value)})]  # the encoder refuses a subclass, such as LangChain's
     if isinstance(value, bytes):
         value = Part(raw=value, media_type="application/octet-stream")
     items: list[Any] = value if isinstance(value, list) else [value]

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from agenthall.langgraph import graph_agent
 from agenthall.testing import start
-from tests.kinds.graphs import chain
+from tests.kinds.graphs import chain, chat_agent
 
 
 class Notes(TypedDict):
@@ -34,6 +34,10 @@ def asking(*arguments, **options):
 
 def begin(graph, **options):
     return start(graph_agent("graph", graph, **options), {"notes": []})
+
+
+def test_a_chat_graph_streams_its_answer():
+    assert start(chat_agent, "book").answer("Oslo").result == "You said book, Oslo"
 
 
 def test_questions_in_one_node_each_get_their_own_answer():

@@ -16,12 +16,12 @@ _SDKS = {"openai": "openai", "anthropic": "anthropic", "google": "google.genai"}
 
 class ModelAgent(Agent):
     def __init__(self, name: str, definition: Definition) -> None:
-        super().__init__(definition.title or name or "Assistant", description=definition.description)
+        super().__init__(name or "assistant", title=definition.title, description=definition.description)
         self._definition = definition
 
         @self.skill(
             id=SKILL,
-            name=self.name,
+            name=self.title,
             description=definition.description,
             tags=definition.tags or ["assistant"],
             examples=definition.examples,
