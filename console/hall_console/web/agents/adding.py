@@ -23,7 +23,7 @@ class AddressForm(forms.Form):
 
 @tenant_page(Permission.DEVELOP)
 def choose_agent(request: TenantRequest) -> HttpResponse:
-    cards = [agent.manifest()["card"] for _, agent in sorted(installed_agents().items())]
+    cards = {name: agent.manifest()["card"] for name, agent in sorted(installed_agents().items())}
     return render(request, "console/agents/choose.html", {"cards": cards})
 
 

@@ -14,6 +14,7 @@ from hall_console.web.agents.snippets import snippets_for
 from hall_console.web.overview.charts import last_days
 from hall_console.web.pages import TenantRequest, tenant_page
 from hall_platform.callers.models import Caller, CallerKind
+from hall_platform.callers.policy import AccessPolicy
 from hall_platform.tenants.access import access_row
 from hall_tasks.usage.models import DailyUsage
 
@@ -46,6 +47,7 @@ def agent_detail(request: TenantRequest, agent: str) -> HttpResponse:
             "card": card,
             "address": settings.PUBLIC_URL + served.path,
             "bindings": list(dict.fromkeys(each["protocolBinding"] for each in card["supportedInterfaces"])),
+            "accepts": [AccessPolicy.model_fields[name].title for name, on in served.door.policy if on],
             "snippets": snippets_for(card, served.door.policy),
         }
     return render(request, "console/agents/detail.html", context)

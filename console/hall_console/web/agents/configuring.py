@@ -31,6 +31,7 @@ _LABELS = {
     "card_needs_credential": "Keep the card private",
     "max_running": "Running tasks",
     "provider_url": "Provider URL",
+    "serves_grpc": "gRPC",
     "queue": "Worker queue",
 }
 

@@ -95,8 +95,8 @@ def here(context: template.Context, route: str, *arguments: object) -> str:
 
 
 @register.filter
-def limit(value: int | None) -> str:
-    return "Default" if value is None else number(value)
+def limit(value: object) -> str:
+    return number(value) if isinstance(value, int) else "Default"
 
 
 @register.filter
