@@ -1,0 +1,53 @@
+"""People at the console, over HTTP or in a browser. Import it only once Django is set up."""
+
+import re
+from contextlib import asynccontextmanager
+
+import httpx
+from django.conf import settings
+from django.test import Client
+
+from tests.harness.client import trusted
+
+CSRF = "t" * 32
+
+
+def cookies_of(user):
+    """A session made without a password, which is slow to check by design."""
+    if user is None:
+        return {"csrftoken": CSRF}
+    client = Client()
+    client.force_login(user)
+    return {"csrftoken": CSRF, "sessionid": client.cookies["sessionid"].value}
+
+
+def visitor(user, base=""):
+    """An HTTP client that is signed in. It follows no redirect unless told to."""
+    return httpx.AsyncClient(
+        base_url=settings.PUBLIC_URL + base,
+        cookies=cookies_of(user),
+        headers={"X-CSRFToken": CSRF},
+        timeout=60,
+        verify=trusted(),
+        trust_env=False,
+    )
+
+
+@asynccontextmanager
+async def window(browser, user, **options):
+    """A signed-in page that agrees to every confirmation. A script's error or a blocked resource fails the test."""
+    faults = []
+    async with await browser.new_context(base_url=settings.PUBLIC_URL, **options) as context:
+        context.set_default_timeout(60_000)
+        cookies = cookies_of(user).items()
+        await context.add_cookies([{"name": name, "value": v, "url": settings.PUBLIC_URL} for name, v in cookies])
+        page = await context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(f"{page.url}: {line.text}"))
+        yield page
+    assert not faults
+
+
+def shown_once(response):
+    return re.findall(r'<pre class="code" tabindex="0">(.*?)</pre>', response.text)
