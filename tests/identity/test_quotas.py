@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.test import override_settings
 
+from hall_platform.caching import FRESH_SECONDS
 from hall_platform.callers.principals import Principal
 from hall_platform.quotas import traffic
 from hall_platform.quotas.actions import set_quota
@@ -22,12 +23,18 @@ def probing(team):
     return team
 
 
+async def impose(*arguments, **limits):
+    """Sets a quota, and waits until every process has forgotten the ones before."""
+    set_quota(*arguments, **limits)
+    await asyncio.sleep(FRESH_SECONDS + 0.5)
+
+
 async def status_of(client, text="hello"):
     return (await client.post("SendMessage", {"message": message(text)})).status_code
 
 
 async def test_a_callers_request_rate_is_refused_with_a_time_to_retry(probing):
-    set_quota(probing.owner, probing.tenant, probing.caller, requests_per_minute=3)
+    await impose(probing.owner, probing.tenant, probing.caller, requests_per_minute=3)
     responses = [await probing.client().post("ListTasks") for _ in range(4)]
     assert [response.status_code for response in responses] == [200, 200, 200, 429]
     assert 1 <= int(responses[-1].headers["Retry-After"]) <= 60
@@ -37,7 +44,7 @@ async def test_a_callers_request_rate_is_refused_with_a_time_to_retry(probing):
 
 async def test_requests_and_streams_count_across_processes(probing):
     """This process is the second one."""
-    set_quota(None, probing.tenant, requests_per_minute=5, open_streams=1)
+    await impose(None, probing.tenant, requests_per_minute=5, open_streams=1)
     who = probing.tenant.pk, Principal(probing.caller.pk)
     shared = redis.Redis.from_url(settings.REDIS_URL)
     with await traffic.open_stream(*who):
@@ -52,7 +59,7 @@ async def test_requests_and_streams_count_across_processes(probing):
 
 
 async def test_without_redis_work_goes_on_and_limits_hold(quiet_team, tmp_path):
-    set_quota(None, quiet_team.tenant, requests_per_minute=20)
+    await impose(None, quiet_team.tenant, requests_per_minute=20)
     who = quiet_team.tenant.pk, Principal(quiet_team.caller.pk)
     traffic._connect.cache_clear()
     try:
@@ -66,7 +73,7 @@ async def test_without_redis_work_goes_on_and_limits_hold(quiet_team, tmp_path):
 
 
 async def test_a_closed_stream_frees_its_place(probing):
-    set_quota(None, probing.tenant, open_streams=2)
+    await impose(None, probing.tenant, open_streams=2)
     client = probing.client()
     task = await client.send("ask")
 
@@ -86,7 +93,7 @@ async def test_a_closed_stream_frees_its_place(probing):
 
 
 async def test_open_tasks_hold_back_new_ones_only(probing):
-    set_quota(None, probing.tenant, open_tasks=3)
+    await impose(None, probing.tenant, open_tasks=3)
     client = probing.client()
     first = await client.send("ask", messageId="first")
     assert sorted(await asyncio.gather(*(status_of(client, "ask") for _ in range(8)))).count(200) in (1, 2)
@@ -99,7 +106,7 @@ async def test_open_tasks_hold_back_new_ones_only(probing):
 
 
 async def test_usage_is_counted_and_stored_bytes_are_limited(probing):
-    set_quota(None, probing.tenant, stored_bytes=10_000)
+    await impose(None, probing.tenant, stored_bytes=10_000)
     client = probing.client()
     for text in ("fail", "ask", "x" * 6000):
         await client.send(text)
