@@ -135,7 +135,7 @@ class Versions(ListModelMixin, RetrieveModelMixin, TenantResource):
 
 
 class InstalledAgentSerializer(Plain):
-    name = serializers.CharField(source="card.name")
+    name = serializers.CharField(help_text="A version's `source`.")
     description = serializers.CharField(source="card.description")
     settings_schema = serializers.JSONField(source="settingsSchema", allow_null=True)
 
@@ -145,5 +145,5 @@ class InstalledAgents(TenantResource):
 
     def list(self, request: Request, **route: Any) -> Response:
         """The Python agents that the operator has installed."""
-        manifests = [agent.manifest() for _, agent in sorted(installed_agents().items())]
+        manifests = [agent.manifest() | {"name": name} for name, agent in sorted(installed_agents().items())]
         return Response(InstalledAgentSerializer(manifests, many=True).data)
