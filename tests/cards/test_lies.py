@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import random
 import sys
+from copy import deepcopy
 from xml.etree import ElementTree
 
 import aiohttp
 import pytest
 
 from hall_agents.conformance import receiver
+from hall_agents.conformance.formats import as_junit
 from hall_agents.conformance.network import Network
 from hall_agents.conformance.report import CHECKS, Outcome
 from hall_agents.conformance.verifier import Options, verify
@@ -49,6 +52,7 @@ BEHAVIOURS = {
     "has no extended card": "extended-card.on",
     "shows strangers its extended card": "extended-card.authentication",
 }
+MANGLINGS = 100
 SILENCES = {"never closes its stream", "never pushes"}
 
 
@@ -162,3 +166,24 @@ async def test_the_command_reports_in_each_format_with_no_database():
     assert (failure["declared"], failure["interface"]) == ("version 1.0", f"JSONRPC 1.0 {agent.url}")
     failed = ElementTree.fromstring(junit[1]).findall("testcase[failure]")
     assert [case.get("name") for case in failed] == ["interface.version"] * 2
+
+
+def places_in(value):
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield value, key
+        yield from places_in(item)
+
+
+async def test_a_mangled_card_gives_a_report_and_never_a_crash():
+    oddities = [None, 7, -1.5, True, "", " ", "a\nb", "ü\0", "http://[", "{x}", [], [None], [[]], {}, {"a": None}]
+    chance = random.Random(1)
+    async with liar.running() as agent:
+        honest = agent.card()
+        for _ in range(MANGLINGS):
+            card = deepcopy(honest)
+            holder, key = chance.choice(list(places_in(card)))
+            holder[key] = chance.choice(oddities)
+            agent.card = card.copy
+            report = await examine(agent, bindings=[chance.choice(["JSONRPC", "HTTP+JSON"])], receiver=None)
+            assert report.findings
+            ElementTree.fromstring(as_junit(report))
