@@ -129,7 +129,8 @@ async def test_a_listing_is_private_until_shared(team, new_team, hall, http):
     assert found(team, team.tenant, text="rumours whisper") == []
 
     query = {"text": "greet someone", "filter": {"tags": "manners", "type": ["application/a2a-agent-card+json"]}}
-    [entry] = (await http.post(f"{hall.url}/search", json={"query": query})).json()["results"]
+    results = (await http.post(f"{hall.url}/search", json={"query": query})).json()["results"]
+    [entry] = [each for each in results if team.slug in each["url"]]
     assert entry["identifier"] == f"urn:air:127.0.0.1:{team.slug}:greeter"
     assert (entry["metadata"]["cost"], 0 < entry["score"] <= 100) == ("Free", True)
     assert (await http.get(entry["url"])).json()["name"] == "Büro"

@@ -78,7 +78,7 @@ class AgentVersionAdmin(TenantRowsAdmin):
     def move(self, request: Any, object_id: int) -> HttpResponse:
         version = get_object_or_404(AgentVersion, pk=object_id)
         try:
-            messages.success(request, make_move(request.user, version, request.POST.get("move", "")))
+            messages.success(request, make_move(request.user, version, request.GET.get("move", "")))
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
         return redirect(_page_of(version))

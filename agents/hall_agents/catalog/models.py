@@ -4,6 +4,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
 from django.db import models
 
 from hall_platform.tenants.models import TenantOwned, validate_slug
@@ -51,7 +52,12 @@ class Agent(TenantOwned):
     skills_needing_approval = ArrayField(models.CharField(max_length=200), default=list, blank=True)
     approval_group = models.CharField(max_length=63, blank=True, help_text="Who approves those skills.")
     provider_name = models.CharField(max_length=200, blank=True, help_text="The organization that the card names.")
-    provider_url = models.URLField(blank=True, help_text="That organization's website.")
+    provider_url = models.CharField(
+        max_length=200,
+        blank=True,
+        validators=[URLValidator(["https", "http"])],
+        help_text="That organization's website.",
+    )
     card_needs_credential = models.BooleanField(default=False, help_text="Only the agent's callers may read its card.")
     halted = models.TextField(blank=True, editable=False, help_text="Why the agent takes no new tasks, if so.")
     drift = models.TextField(blank=True, editable=False, help_text="What the last recheck found wrong, if anything.")

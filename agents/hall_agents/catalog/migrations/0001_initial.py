@@ -106,7 +106,15 @@ class Migration(migrations.Migration):
                     "provider_name",
                     models.CharField(blank=True, help_text="The organization that the card names.", max_length=200),
                 ),
-                ("provider_url", models.URLField(blank=True, help_text="That organization's website.")),
+                (
+                    "provider_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="That organization's website.",
+                        max_length=200,
+                        validators=[django.core.validators.URLValidator(["https", "http"])],
+                    ),
+                ),
                 (
                     "card_needs_credential",
                     models.BooleanField(default=False, help_text="Only the agent's callers may read its card."),

@@ -76,5 +76,7 @@ async def _load_keys(source: str, session: aiohttp.ClientSession) -> jwt.PyJWKSe
         else:
             content = Path(source).read_bytes()
         return jwt.PyJWKSet.from_dict(dict(json.loads(content)))
-    except (aiohttp.ClientError, OSError, ValueError, TypeError, jwt.PyJWTError) as error:
+    except (jwt.PyJWTError, AttributeError, TypeError):
+        raise CommandError(f'{source} is not a key set, {{"keys": […]}}, with a usable key.', returncode=2) from None
+    except (aiohttp.ClientError, OSError, ValueError) as error:
         raise CommandError(f"Cannot read a key set from {source}: {error}", returncode=2) from error
