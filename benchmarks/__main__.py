@@ -4,7 +4,7 @@ import argparse
 
 import uvloop
 
-from benchmarks import footprint, registry, report, scaling, servers, stress, versus, workloads
+from benchmarks import footprint, pages, registry, report, scaling, servers, stress, versus, workloads
 
 SECTIONS = {
     "peer": versus.peer,
@@ -13,6 +13,7 @@ SECTIONS = {
     "cost": footprint.cost,
     "streams": footprint.streams,
     "stored": stress.stored,
+    "pages": pages.pages,
     "fairness": stress.fairness,
     "overload": stress.overload,
     "sizes": scaling.sizes,

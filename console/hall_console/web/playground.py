@@ -127,7 +127,7 @@ def playground(request: TenantRequest) -> HttpResponse:
         "has_schema": bool(schema),
         "question": replying_to,
         "busy": task and not question and task.state not in TERMINAL_STATES,
-        "approval": task and Approval.objects.filter(task=task, status=ApprovalStatus.OPEN).only("pk").first(),
+        "approval": task and Approval.objects.filter(task=task, status=ApprovalStatus.OPEN).only("title").first(),
         "wait_url": task and wait_url(task),
     }
     return render(request, "console/playground.html", context)

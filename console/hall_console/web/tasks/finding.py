@@ -78,14 +78,14 @@ def described(tasks: QuerySet[Task]) -> QuerySet[Task]:
 def gist(message_start: str | None) -> str:
     """One line that stands for a message, from the start of its JSON."""
     parts = from_json(message_start or "{}", allow_partial="trailing-strings").get("parts", [])
-    return " ".join(" ".join(map(_gist_of_part, parts)).split())[:160] or "Message"
+    return " ".join(" · ".join(filter(None, map(_gist_of_part, parts))).split())[:160] or "Message"
 
 
 def _gist_of_part(part: dict[str, Any]) -> str:
+    if "text" in part:
+        return str(part["text"]).lstrip("# \n").partition("\n")[0].replace("**", "")
     if "data" not in part:
-        return str(part.get("text", part.get("filename", "File")))
+        return str(part.get("filename", "File"))
     if isinstance(part["data"], dict):
-        return " · ".join(
-            f"{key}: {value}" for key, value in part["data"].items() if isinstance(value, str | int | float)
-        )
+        return " · ".join(str(value) for value in part["data"].values() if value and type(value) in (str, int, float))
     return to_json(part["data"])

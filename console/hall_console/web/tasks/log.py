@@ -15,7 +15,7 @@ from agenthall.wire import Artifact, Message, Part, TaskStatus
 from hall_tasks.files.references import with_links
 from hall_tasks.store.models import Event, EventKind
 
-PAGE_BYTES = 3 * 2**20
+PAGE_BYTES = 2**20
 MAX_CHUNKS = 4_000
 MAX_SHOWN_PARTS = 50
 

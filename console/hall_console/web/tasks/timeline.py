@@ -37,10 +37,12 @@ class Entry:
 
 
 def entries_of(log: Sequence[Logged]) -> list[Entry]:
-    # A question is both in the history and in the status, and is shown once.
+    # A status may only repeat a question or an approval, which are shown in their own right.
     said = {each.message.message_id for each in log if each.message and each.kind == EventKind.MESSAGE}
     for each in log:
-        if each.kind == EventKind.STATUS and each.message and each.message.message_id in said:
+        if each.kind != EventKind.STATUS or each.message is None:
+            continue
+        if each.message.message_id in said or "approvalId" in (each.message.metadata or {}):
             each.pieces = []
     return [Entry(each.at, each.kind, each, 0 if each.kind == EventKind.PROGRESS else 2) for each in log]
 
