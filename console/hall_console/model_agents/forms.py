@@ -89,7 +89,7 @@ class WithSecret(Part):
 
 
 class ModelForm(WithSecret):
-    provider = forms.ChoiceField(choices=_PROVIDERS)
+    provider = forms.ChoiceField(choices=_PROVIDERS, initial="openai")
     name = forms.CharField(label="Model", help_text="As the provider spells it.")
     base_url = forms.CharField(label="Base URL", required=False, help_text="Leave it empty for the provider's own.")
     temperature = forms.FloatField(required=False)
