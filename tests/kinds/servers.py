@@ -21,7 +21,7 @@ class Say:
     usage: tuple | None = (10, 5)
     cut: str = ""  # "reset" drops the connection after the text, and "end" closes the stream in good order
     hold: asyncio.Event | None = None  # the reply stops after its text until this is set
-    out_of_tokens: bool = False
+    finish: str = "stop"  # in OpenAI's protocol
 
     @property
     def words(self):
@@ -111,7 +111,7 @@ def _openai(reply):
         function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
         tool_call = {"index": number, "id": f"call_{secrets.token_hex(4)}", "type": "function", "function": function}
         closing.append(chunk({"tool_calls": [tool_call]}))
-    closing.append(chunk({}, "length" if reply.out_of_tokens else "tool_calls" if reply.calls else "stop"))
+    closing.append(chunk({}, "tool_calls" if reply.calls else reply.finish))
     if reply.usage:
         usage = {"prompt_tokens": reply.usage[0], "completion_tokens": reply.usage[1], "total_tokens": sum(reply.usage)}
         closing.append(chunk({}) | {"choices": [], "usage": usage})

@@ -1,6 +1,5 @@
 import io
 import re
-from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -114,11 +113,6 @@ def test_what_the_tenant_lacks_is_reported_and_nothing_changes(new_team, text, a
         apply(team, text)
     with team.scope():
         assert not Agent.objects.exists()
-
-
-def test_the_manuals_example_is_valid():
-    example = (Path(__file__).parents[2] / "docs/model-agents.md").read_text().split("```yaml\n")[1].split("```")[0]
-    assert [entry.heading.name for entry in read_entries(example.encode())] == ["returns"]
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ async def test_retries_honour_retry_after_and_never_splice_answers(team, model):
         (Refuse(401), "The model's provider did not accept the agent's key (HTTP 401)."),
         (Refuse(400), "The model's provider refused the request (HTTP 400)."),
         (Refuse(429, {"Retry-After": "3600"}), "The model is busy or down (HTTP 429)."),
-        (Say("Half an", out_of_tokens=True), "The model ran out of output tokens before it had finished."),
+        (Say("Half an", finish="length"), "The model ran out of output tokens before it had finished."),
     ],
 )
 async def test_a_lasting_failure_is_told_plainly_and_without_the_key(hall, team, model, reply, expected):
@@ -83,6 +83,11 @@ async def test_a_lasting_failure_is_told_plainly_and_without_the_key(hall, team,
         stored = [*Event.objects.values_list("body"), *JournalRecord.objects.values_list("value")]
     assert KEY not in str(stored) + hall.log()
     assert isinstance(reply, Say) or "[the key]" in str(stored)
+
+
+async def test_a_servers_own_word_for_finished_is_no_cut_off(team, model):
+    task = await serve(team, definition(model.script(Say("Done", finish="eos")))).send("Go")
+    assert (state(task), artifact_text(task)) == ("completed", "Done")
 
 
 async def test_another_tenants_secret_is_not_used(team, new_team, model):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
@@ -9,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from agenthall.errors import Failed
 from agenthall.extras import load
 from agenthall.tools.servers import ALLOW, APPROVE_BY, CONFIRM, DENY, McpServer, Tool, ToolDenied, ToolResult
+from agenthall.values import to_json
 
 if TYPE_CHECKING:
     from agenthall.context import Context
@@ -34,8 +36,8 @@ async def call_tool(ctx: Context, server: McpServer, tool: str, arguments: objec
     rule = server.rule_for(tool)
     if rule == DENY:
         raise ToolDenied(f"The tool {tool} of {server.name} may not be used.")
-    # A copy, so that nothing can change between what is approved and what is sent.
-    exact: dict[str, Any] = to_jsonable_python(arguments or {})
+    # A copy as JSON holds it, so that nothing can differ between what is approved and what is sent.
+    exact: dict[str, Any] = json.loads(to_json(to_jsonable_python(arguments or {})))
     if rule != ALLOW or warning:
         group = rule.removeprefix(APPROVE_BY) if rule.startswith(APPROVE_BY) else None
         title = f"Run {tool} on {server.name}" + (f" ({warning})" if warning else "")

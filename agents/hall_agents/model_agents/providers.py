@@ -25,7 +25,7 @@ _DEADLINE_SECONDS = 1800
 
 
 def connect(choice: ModelChoice, key: str) -> Model:
-    """Call it in a thread, because it may import an SDK. Connections are pooled elsewhere, so it needs no closing."""
+    """It may import an SDK. Connections are pooled elsewhere, so it needs no closing."""
 
     async def set_headers(request: httpx2.Request) -> None:
         for name in set(request.headers) - _PROTOCOL_HEADERS:

@@ -1,6 +1,5 @@
 """One reply of the model: each try is a recorded step, and the pauses between them hold no worker."""
 
-import asyncio
 import random
 import uuid
 from collections.abc import Awaitable, Callable
@@ -20,6 +19,7 @@ from pydantic_ai.settings import ModelSettings
 
 from agenthall import Context, Failed
 from agenthall.credentials import read_credential
+from agenthall.extras import importing
 from agenthall.outputs import Output
 from hall_agents.catalog.models import Agent
 from hall_agents.model_agents.definition import Definition
@@ -81,7 +81,7 @@ class Replies:
     async def _ask(self, messages: list[ModelMessage]) -> ModelResponse:
         choice = self._definition.model
         key = await read_credential(self._ctx, choice.secret) if choice.secret else ""
-        model = await asyncio.to_thread(connect, choice, key)
+        model = await importing(connect, choice, key)
         given = {"temperature": choice.temperature, "max_tokens": choice.max_output_tokens}
         settings = cast(ModelSettings, {name: value for name, value in given.items() if value is not None})
         stream: StreamedResponse | None = None
@@ -139,6 +139,8 @@ def _text_of(event: object) -> str:
 
 def _fault_of(response: ModelResponse) -> Failed | None:
     match response.finish_reason:
+        case None if "finish_reason" in (response.provider_details or {}):
+            return None  # a server's own word for having finished
         case None | "error":
             return ModelUnavailable()
         case "length":
