@@ -117,6 +117,7 @@ async def test_deciding(stocked):
 async def test_webhook_attempts_and_redelivery(stocked):
     api, path = stocked.api, f"webhooks/{stocked.webhook.pk}"
     [webhook] = api.all(f"webhooks?task={stocked.task['id']}")
+    assert (webhook["host"], "/hook" in str(webhook)) == ("127.0.0.1", False)
     await eventually(lambda: api("GET", path)["status"] == "delivered")
     before = list(api.all(f"{path}/attempts?limit=1"))
     assert before == api("GET", f"{path}/attempts")["results"]

@@ -1,4 +1,5 @@
 from typing import Any
+from urllib.parse import urlsplit
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,11 +16,15 @@ from hall_tasks.webhooks.models import Attempt, Webhook
 
 class WebhookSerializer(Row):
     task = serializers.UUIDField(source="task_id")
+    host = serializers.SerializerMethodField(help_text="The rest of the address often holds a secret.")
     status = serializers.CharField(help_text="delivered, sending, retrying or given up")
 
     class Meta:
         model = Webhook
-        fields = ["id", "task", "name", "url", "status", "first_seq", "cursor", "last_seq", "created_at"]
+        fields = ["id", "task", "name", "host", "status", "first_seq", "cursor", "last_seq", "created_at"]
+
+    def get_host(self, webhook: Webhook) -> str:
+        return urlsplit(webhook.url).hostname or ""
 
 
 class WebhookFilters(Plain):
