@@ -159,3 +159,33 @@ def test_a_bad_body_is_a_clear_error(stocked, body):
     response = stocked.api.request("POST", "callers", content=body, headers={"Content-Type": "application/json"})
     assert response.status_code == 400
     assert response.json()["detail"]
+
+
+def test_extreme_values_cause_no_server_error(team):
+    api, huge = Api(team.owner, team), 10**30
+    api("POST", "agents", 201, slug="spare")
+    lasting = api.request("POST", "keys", json={"caller": team.caller.pk, "expires_at": "9999-12-31T23:59:59.999Z"})
+    attempts = [
+        ("POST", f"keys/{lasting.json().get('id', 0)}/rotate", {}),
+        ("POST", "keys", {"caller": team.caller.pk, "expires_at": "9999-12-31T23:59:59-14:00"}),
+        ("POST", "keys", {"caller": huge}),
+        (
+            "POST",
+            "oauth-clients",
+            {"caller": team.caller.pk, "flow": "authorization_code", "redirect_uris": ["http://["]},
+        ),
+        ("PATCH", "agents/spare", {"task_timeout": "P999999999D"}),
+        ("PATCH", "agents/spare", {"task_timeout": f"P{huge}D"}),
+        ("PATCH", "agents/spare", {"access": [], "max_running": huge}),
+        ("PATCH", "agents/spare", {"access": {"\0": 1}}),
+        ("POST", "agents/spare/versions", {"source": "probe", "settings": {"a": "\0"}}),
+        ("POST", "agents/spare/versions", {"kind": "model", "settings": []}),
+        ("PUT", "secrets/%00", {"value": "x"}),
+        ("GET", f"members/{huge}", None),
+        ("GET", "audit?since=0001-01-01T00:00:00%2B14:00&who=%00", None),
+        ("GET", "audit?since=0001-01-01T00:00:00Z", None),
+        ("GET", "tasks?cursor=%00:%ff", None),
+        ("GET", "nothing/here//", None),
+    ]
+    statuses = {f"{path} {body}": api.request(method, path, json=body).status_code for method, path, body in attempts}
+    assert {attempt: status for attempt, status in statuses.items() if status >= 500} == {}
