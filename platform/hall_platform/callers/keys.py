@@ -12,6 +12,9 @@ from hall_platform.digests import digest_of, new_secret
 from hall_platform.people.models import User
 from hall_platform.tenants.access import Permission, acting
 
+# A key that expires in the year 9999 must still have a successor.
+_LONGEST_LIFETIME = timedelta(days=36_500)
+
 
 def issue_key(actor: User | None, caller: Caller, *, expires_at: datetime | None = None) -> str:
     with acting(actor, caller.tenant_id, Permission.MANAGE):
@@ -40,7 +43,7 @@ def rotate_key(actor: User | None, key: ApiKey, *, overlap: timedelta = timedelt
         if not timedelta(0) <= overlap <= timedelta(days=365):
             raise ValidationError({"overlap": "The overlap must be between nothing and a year."})
         now = timezone.now()
-        lifetime = key.expires_at - key.created_at if key.expires_at else None
+        lifetime = min(key.expires_at - key.created_at, _LONGEST_LIFETIME) if key.expires_at else None
         key.expires_at = min(now + overlap, key.expires_at or now + overlap)
         key.save(update_fields=["expires_at"])
         record(key.tenant_id, actor, "key.rotated", key, caller=key.caller.name, expires_at=key.expires_at)
