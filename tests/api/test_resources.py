@@ -164,6 +164,8 @@ def test_a_bad_body_is_a_clear_error(stocked, body):
 def test_extreme_values_cause_no_server_error(team):
     api, huge = Api(team.owner, team), 10**30
     api("POST", "agents", 201, slug="spare")
+    for timeout in ("P999999999D", "-PT1S"):  # either would break each of the agent's tasks
+        api("PATCH", "agents/spare", 400, task_timeout=timeout)
     lasting = api.request("POST", "keys", json={"caller": team.caller.pk, "expires_at": "9999-12-31T23:59:59.999Z"})
     attempts = [
         ("POST", f"keys/{lasting.json().get('id', 0)}/rotate", {}),
@@ -174,7 +176,6 @@ def test_extreme_values_cause_no_server_error(team):
             "oauth-clients",
             {"caller": team.caller.pk, "flow": "authorization_code", "redirect_uris": ["http://["]},
         ),
-        ("PATCH", "agents/spare", {"task_timeout": "P999999999D"}),
         ("PATCH", "agents/spare", {"task_timeout": f"P{huge}D"}),
         ("PATCH", "agents/spare", {"access": [], "max_running": huge}),
         ("PATCH", "agents/spare", {"access": {"\0": 1}}),

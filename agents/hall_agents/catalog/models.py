@@ -17,6 +17,11 @@ def validate_host_name(name: str) -> None:
         raise ValidationError("That is the platform's own host name.")
 
 
+def validate_timeout(timeout: timedelta) -> None:
+    if not timedelta(0) < timeout <= timedelta(days=3650):
+        raise ValidationError("Give a time of more than nothing and at most ten years, or none.")
+
+
 class Agent(TenantOwned):
     """An address in a tenant. What answers there is its published version."""
 
@@ -46,9 +51,15 @@ class Agent(TenantOwned):
         default=True, help_text="A message sent twice returns the first task instead of starting another."
     )
     question_timeout = models.DurationField(
-        null=True, blank=True, default=timedelta(days=30), help_text="How long a question with no deadline stays open."
+        null=True,
+        blank=True,
+        default=timedelta(days=30),
+        validators=[validate_timeout],
+        help_text="How long a question with no deadline stays open.",
     )
-    task_timeout = models.DurationField(null=True, blank=True, help_text="A task still open after this long fails.")
+    task_timeout = models.DurationField(
+        null=True, blank=True, validators=[validate_timeout], help_text="A task still open after this long fails."
+    )
     skills_needing_approval = ArrayField(models.CharField(max_length=200), default=list, blank=True)
     approval_group = models.CharField(max_length=63, blank=True, help_text="Who approves those skills.")
     provider_name = models.CharField(max_length=200, blank=True, help_text="The organization that the card names.")

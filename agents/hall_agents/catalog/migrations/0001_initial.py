@@ -89,11 +89,17 @@ class Migration(migrations.Migration):
                         default=datetime.timedelta(days=30),
                         help_text="How long a question with no deadline stays open.",
                         null=True,
+                        validators=[hall_agents.catalog.models.validate_timeout],
                     ),
                 ),
                 (
                     "task_timeout",
-                    models.DurationField(blank=True, help_text="A task still open after this long fails.", null=True),
+                    models.DurationField(
+                        blank=True,
+                        help_text="A task still open after this long fails.",
+                        null=True,
+                        validators=[hall_agents.catalog.models.validate_timeout],
+                    ),
                 ),
                 (
                     "skills_needing_approval",
