@@ -46,7 +46,7 @@ async def window(browser, user, **options):
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(f"{page.url}: {line.text}"))
         yield page
-    assert not faults
+    assert not faults, faults
 
 
 def shown_once(response):

@@ -10,7 +10,8 @@ from tests.web.people import window
 
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
 SERIOUS = """async (only) => {
-    const { violations } = await axe.run({ resultTypes: ["violations"], ...(only && { runOnly: only }) });
+    const options = { preload: false, resultTypes: ["violations"], ...(only && { runOnly: only }) };
+    const { violations } = await axe.run(options);
     return violations
         .filter(({ impact }) => ["serious", "critical"].includes(impact))
         .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 120)}`);

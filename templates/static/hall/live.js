@@ -10,6 +10,7 @@ const markupOf = (element) => element.outerHTML.replace(/(name="csrfmiddlewareto
 
 function patch(region, fresh) {
   const old = [...region.children];
+  old.slice(fresh.children.length).forEach((gone) => gone.remove());
   [...fresh.children].forEach((child, position) => {
     const markup = markupOf(child);
     const before = old[position];
@@ -19,8 +20,8 @@ function patch(region, fresh) {
     child.querySelectorAll("details").forEach((details, number) => (details.open = wasOpen[number] ?? details.open));
     before ? before.replaceWith(child) : region.append(child);
     htmx.process(child);
+    if (document.activeElement === document.body) child.querySelector("[autofocus]")?.focus({ preventScroll: true });
   });
-  return old;
 }
 
 function show(page) {
@@ -28,9 +29,7 @@ function show(page) {
   const atEnd = root.scrollHeight - scrollY - innerHeight < 40;
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const region = document.querySelector(`[data-live="${fresh.dataset.live}"]`);
-    if (!region) continue;
-    const count = fresh.children.length;
-    patch(region, fresh).slice(count).forEach((gone) => gone.remove());
+    if (region) patch(region, fresh);
   }
   if (atEnd && document.querySelector("[data-stay-at-end]")) scrollTo(0, root.scrollHeight);
 }
