@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -133,6 +134,9 @@ class Host(Protocol):
         """Holds back a skill that writes faster than its output is stored."""
 
     def now(self) -> datetime: ...
+
+    def trying(self, record: Record) -> AbstractContextManager[None]:
+        """Surrounds one try of a step."""
 
     async def back_off(self, seconds: float) -> None:
         """Waits between two tries of a step."""

@@ -79,7 +79,8 @@ class Step:
                 await _store(turn, record)
                 returned = False
                 try:
-                    result = await self._call(turn, record.key)
+                    with turn.host.trying(record):
+                        result = await self._call(turn, record.key)
                     returned = True
                     record = replace(record, status=Status.DONE, value=encode_result(self.name, result, self.returns))
                 except Exception as error:

@@ -7,6 +7,7 @@ from hall_platform.settings.identity import *  # noqa: F403
 from hall_platform.settings.publishing import *  # noqa: F403
 from hall_platform.settings.runtime import *  # noqa: F403
 from hall_platform.settings.services import *  # noqa: F403
+from hall_platform.settings.telemetry import *  # noqa: F403
 from hall_platform.settings.web import *  # noqa: F403
 
 INSTALLED_APPS = [
@@ -26,6 +27,7 @@ INSTALLED_APPS = [
     "hall_tasks.credentials",
     "hall_tasks.retention",
     "hall_tasks.approvals",
+    "hall_tasks.telemetry",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -37,6 +39,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "hall_console.health.probes",
+    "hall_console.scraping.metrics",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -31,3 +31,10 @@ def number(name: str, default: Number) -> Number:
         if 0 <= value < math.inf:
             return value
     raise ImproperlyConfigured(f"{name} takes a number such as {default:g}, not {os.environ[name]!r}.")
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    value = os.environ.get(name, "").strip().lower() or default
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} takes one of {', '.join((default, *others))}, not {os.environ[name]!r}.")
+    return value

@@ -14,6 +14,7 @@ from hall_agents.catalog.directory import Served
 from hall_platform.batching import Batcher
 from hall_platform.callers.authentication import Principal
 from hall_platform.refusals import Refusal
+from hall_platform.telemetry.subjects import current_subject
 from hall_tasks import lifecycle
 from hall_tasks.errors import InvalidParams, TaskNotFound
 from hall_tasks.store import sql
@@ -30,6 +31,7 @@ class Submission:
     request: dict[str, Any] = field(default_factory=dict)  # kept for the skill, if this starts a task
     # Each runs in the accepting transaction, unless the message is refused or is a repeat.
     also: Sequence[Callable[[Edit, TaskRow], None]] = ()
+    trace: str = field(default_factory=lambda: current_subject.get().trace)
     task_id: str = field(init=False)
     is_follow_up: bool = field(init=False)
     fingerprint: str = field(init=False)
@@ -108,6 +110,7 @@ def _start(edit: Edit, submission: Submission) -> Accepted:
         conversation=conversation_of(served, principal, context_id),
         skill=submission.skill,
         trial=served.trial,
+        trace=submission.trace,
         created_at=edit.now,
         deadline=edit.now + agent.task_timeout if agent.task_timeout else None,
         status_at=edit.now,

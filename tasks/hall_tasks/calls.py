@@ -26,7 +26,7 @@ _WITHOUT = {
     Capability.PUSH: (PushNotificationNotSupported, "This agent does not send push notifications."),
     Capability.EXTENDED_CARD: (UnsupportedOperation, "This agent has no extended card."),
 }
-_TASK_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+TASK_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(slots=True)
@@ -103,6 +103,6 @@ def header_map(pairs: list[tuple[str, str]]) -> dict[str, str]:
 
 
 def checked_id(task_id: str) -> str:
-    if not _TASK_ID.fullmatch(task_id):
+    if not TASK_ID.fullmatch(task_id):
         raise TaskNotFound
     return task_id

@@ -9,6 +9,7 @@ from hall_tasks import listing, service
 from hall_tasks.calls import Call
 from hall_tasks.decoding import validate
 from hall_tasks.streams import TaskStream
+from hall_tasks.telemetry.requests import observed
 from hall_tasks.webhooks import configs
 
 Outcome = str | TaskStream  # the text is ProtoJSON
@@ -48,4 +49,4 @@ async def perform(call: Call, name: str, fields: object) -> Outcome:
         call.require(operation.needs)
     request = validate(operation.request_type, fields)
     call.check_tenant(request)
-    return await operation.run(call, request)
+    return await observed(call, name, request, operation.run(call, request))

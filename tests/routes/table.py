@@ -298,10 +298,12 @@ A2A = [
 ]
 
 _in_admin = anyone(SIGN_IN) | {"operator": 200}
+METRICS = [Row("GET /metrics", anyone(401))]  # it takes a token of its own
+
 ADMIN = [
     # It stands for every route under /admin/, each of which is tried as well.
     Row("GET /admin/", _in_admin),
     Row("GET /admin/login/", operators(302)),
 ]
 
-TABLE = [*CONSOLE, *REGISTRY, *API, *INBOX, *ACCOUNTS, *OAUTH, *A2A, *ADMIN]
+TABLE = [*CONSOLE, *REGISTRY, *API, *INBOX, *ACCOUNTS, *OAUTH, *A2A, *METRICS, *ADMIN]

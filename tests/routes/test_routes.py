@@ -36,7 +36,7 @@ def shape(route):
 def test_every_route_has_a_row_and_every_row_a_route():
     routes = {shape(route): methods for route, methods in django_routes().items()}
     consumers = {str(route.pattern) for route in application.routes} - {""}  # the empty one leads to Django
-    declared = routes.keys() | consumers | {f"a2a:{name}" for name in OPERATIONS}
+    declared = routes.keys() | consumers | {"/metrics"} | {f"a2a:{name}" for name in OPERATIONS}
     listed = {shape(row.route) for row in TABLE}
     missing = {route for route in declared - listed if not route.startswith("/admin/")}
     missing |= {f"{method.upper()} {route}" for route, methods in routes.items() for method in methods}

@@ -5,6 +5,7 @@ import contextvars
 import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from types import ModuleType
@@ -132,6 +133,9 @@ class MemoryHost:
 
     def now(self) -> datetime:
         return datetime.now(UTC) + self.skipped
+
+    def trying(self, record: Record) -> AbstractContextManager[None]:
+        return nullcontext()
 
     async def back_off(self, seconds: float) -> None:
         self.skipped += timedelta(seconds=seconds)

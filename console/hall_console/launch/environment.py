@@ -32,11 +32,21 @@ def shared_environment(data: DataDir, port: int, sources: Sequence[str]) -> Iter
         sys.path.append(os.environ.setdefault("AGENTHALL_MODULE_DIR", str(Path.cwd())))
     os.environ["AGENTHALL_DATA_DIR"] = str(data.path)
     os.environ["AGENTHALL_PORT"] = str(port)
+    os.environ.setdefault("AGENTHALL_LOG_FORMAT", "text")
+    os.environ["AGENTHALL_METRICS_TOKEN"] = _metrics_token(data)
     write_json(data.environment, our_variables())
     try:
         yield
     finally:
         data.environment.unlink(missing_ok=True)
+
+
+def _metrics_token(data: DataDir) -> str:
+    """It is kept in a file of its own, which Prometheus can read as its `credentials_file`."""
+    data.metrics_token.touch(mode=0o600)
+    token = os.environ.get("AGENTHALL_METRICS_TOKEN") or data.metrics_token.read_text().strip() or secrets.token_hex()
+    data.metrics_token.write_text(token)
+    return token
 
 
 def locate(source: str) -> str:

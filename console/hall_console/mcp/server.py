@@ -1,7 +1,7 @@
 """The MCP server that answers one request of one visitor."""
 
 import inspect
-import logging
+from collections.abc import Mapping
 from typing import Any
 
 import pydantic
@@ -16,6 +16,7 @@ from hall_console.mcp.following import FOLLOW_UPS, send
 from hall_console.mcp.offers import offers_to
 from hall_console.mcp.results import result_of
 from hall_console.mcp.visitors import Visitor
+from hall_platform.telemetry.subjects import About, Subject, read_trace
 from hall_tasks.bindings.faults import fault_of
 from hall_tasks.errors import MAX_REQUEST_BYTES
 
@@ -26,8 +27,6 @@ _FOLLOW_UP_TOOLS = [
     Tool(name=name, description=inspect.getdoc(arguments), input_schema=arguments.model_json_schema())
     for name, arguments in FOLLOW_UPS.items()
 ]
-
-logging.getLogger("mcp").setLevel(logging.WARNING)  # it reports the start and end of every request
 
 
 async def serve(visitor: Visitor, scope: Any, receive: Any, respond: Any) -> None:
@@ -41,7 +40,8 @@ async def serve(visitor: Visitor, scope: Any, receive: Any, respond: Any) -> Non
 
     async def call_tool(context: object, params: CallToolRequestParams) -> CallToolResult:
         try:
-            return result_of(await _run(visitor, params.name, params.arguments or {}))
+            with About(Subject(visitor.door.tenant_slug, trace=_trace_in(params.meta or {}))):
+                return result_of(await _run(visitor, params.name, params.arguments or {}))
         except MCPError:
             raise
         except pydantic.ValidationError as error:
@@ -62,6 +62,11 @@ async def serve(visitor: Visitor, scope: Any, receive: Any, respond: Any) -> Non
     )
     async with manager.run():
         await manager.handle_request(scope, receive, respond)
+
+
+def _trace_in(meta: Mapping[str, object]) -> str:
+    """MCP carries it in `_meta`."""
+    return read_trace(str(meta.get("traceparent", "")), str(meta.get("tracestate", "")))
 
 
 async def _run(visitor: Visitor, name: str, arguments: dict[str, Any]) -> Task:

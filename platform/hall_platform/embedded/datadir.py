@@ -23,6 +23,7 @@ class DataDir:
         self.path = Path(path).expanduser().resolve()
         self.credentials = self.path / "credentials.json"
         self.secrets = self.path / "secrets.json"
+        self.metrics_token = self.path / "metrics-token"
         self.files = self.path / "files"
         self.postgres = self.path / "postgres"
         self.valkey = self.path / "valkey"

@@ -19,6 +19,7 @@ from hall_tasks import courier
 from hall_tasks.files.references import stored_size
 from hall_tasks.store import sql
 from hall_tasks.store.rows import Entry, TaskRow
+from hall_tasks.telemetry.counting import count_changes
 
 # Functions of (edit, tasks). Each is called in the transaction, for the tasks that name it and have new events.
 OBSERVERS: dict[str, str] = {
@@ -92,6 +93,7 @@ class Edit:
             documents = {name: to_json(rows) for _, name, rows in writes if rows}
             sql.run_together(statements, now=self.now, lease=settings.LEASE_SECONDS, **documents)
         self._tell_observers(created + changed)
+        transaction.on_commit(lambda: count_changes(created + changed, self._stored, self.now))
         queued = {(task.queue, task.agent_id) for task in created + changed if task.queued_at}
         if self.entries or queued:
             transaction.on_commit(lambda: courier.announce(self.entries, queued))

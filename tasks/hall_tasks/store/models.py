@@ -35,6 +35,7 @@ class Task(TenantOwned):
     conversation = models.UUIDField(help_text="The context, together with its agent and caller.")
     skill = models.TextField(blank=True)
     trial = models.BooleanField(help_text="Started by the publishing gate, so left out of inboxes and statistics.")
+    trace = models.TextField(db_default="", blank=True, help_text="The W3C `traceparent`, then any `tracestate`.")
     observers = ArrayField(models.TextField(), help_text="Who is told of each change; see `store.editing.OBSERVERS`.")
     created_at = models.DateTimeField()
     deadline = models.DateTimeField(null=True)

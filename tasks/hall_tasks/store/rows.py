@@ -20,6 +20,7 @@ class TaskRow(Struct, kw_only=True, gc=False):
     conversation: str
     skill: str = ""
     trial: bool = False
+    trace: str = ""
     observers: tuple[str, ...] = ()
     created_at: datetime
     deadline: datetime | None = None

@@ -9,6 +9,10 @@ from hall_agents.catalog.listener import exemption_for
 from hall_platform import outbound
 from hall_platform.encryption import decrypt
 from hall_platform.refusals import Refusal
+from hall_platform.telemetry.spans import span
+from hall_platform.telemetry.subjects import About, Subject, trace_headers
+from hall_tasks.telemetry.counting import WEBHOOK_TRIED
+from hall_tasks.telemetry.tally import count
 from hall_tasks.webhooks.credentials import Credentials
 from hall_tasks.webhooks.leases import Leased, Report, Tried
 from hall_tasks.webhooks.payloads import next_payloads
@@ -29,6 +33,7 @@ class Delivery:
         self.attempts: list[Tried] = []  # not yet recorded
         self.done = False
         self._wait: float | None = 0
+        self._subject = Subject(hook.tenant_slug, task=hook.task_id, trace=hook.trace)
 
     def report(self) -> Report:
         hook = self.hook
@@ -36,7 +41,8 @@ class Delivery:
 
     async def run(self) -> None:
         try:
-            await self._send_page()
+            with About(self._subject):
+                await self._send_page()
         except Refusal:  # the database is away, or the task has been deleted
             self._wait = 1
         except Exception:
@@ -53,11 +59,22 @@ class Delivery:
                 # A sender that was frozen past its lease must not send behind the back of the next one.
                 if time.monotonic() > self.leased_until:
                     return
-                if not await self._send(seq, payload.encode(), headers, keys):
+                if not await self._send_observed(seq, payload.encode(), headers, keys):
                     return
             hook.cursor = seq
             if payload is not None and time.monotonic() > slice_ends:
                 return
+
+    async def _send_observed(self, seq: int, body: bytes, headers: dict[str, str], keys: list[bytes]) -> bool:
+        with (sending := span("webhook", "CLIENT", self._subject, {"agenthall.event": seq})):
+            delivered = await self._send(seq, body, headers | trace_headers(sending.subject.trace), keys)
+            if status := self.attempts[-1].status:
+                sending.note({"http.response.status_code": status})
+            if not delivered:
+                sending.fail(str(status or "no answer"))
+        if not self.hook.trial:
+            count((WEBHOOK_TRIED, self.hook.agent_id, "delivered" if delivered else "failed"))
+        return delivered
 
     async def _send(self, seq: int, body: bytes, headers: dict[str, str], keys: list[bytes]) -> bool:
         hook, began, retry_after = self.hook, time.monotonic(), ""

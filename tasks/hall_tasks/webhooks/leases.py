@@ -34,6 +34,8 @@ class Leased(msgspec.Struct, gc=False):
     context_id: str
     trial: bool
     size: int
+    trace: str
+    tenant_slug: str
 
 
 class Tried(msgspec.Struct, gc=False):

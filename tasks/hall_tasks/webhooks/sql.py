@@ -49,7 +49,9 @@ CLAIM = """
     )
     SELECT coalesce(json_agg(found), '[]')::text FROM (
         SELECT claimed.*, task.* FROM claimed, LATERAL (
-            SELECT agent_id, caller_id, context_id, trial, size FROM tasks_task WHERE id = claimed.task_id OFFSET 0
+            SELECT agent_id, caller_id, context_id, trial, size, trace,
+                (SELECT slug FROM tenants_tenant WHERE id = claimed.tenant_id) AS tenant_slug
+            FROM tasks_task WHERE id = claimed.task_id OFFSET 0
         ) task
     ) found
 """

@@ -1,7 +1,6 @@
 """The platform, as one turn sees it."""
 
 import asyncio
-import contextvars
 import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -21,6 +20,7 @@ from hall_tasks.conversations import earlier_messages, earlier_record
 from hall_tasks.credentials.actions import read_credential
 from hall_tasks.credentials.redaction import redact
 from hall_tasks.files.downloads import download
+from hall_tasks.telemetry.turns import TurnTrace
 from hall_tasks.worker.loading import Loaded
 from hall_tasks.worker.outbox import Outbox
 
@@ -35,11 +35,14 @@ class HostedTurn:
     def __init__(self, loaded: Loaded, on_close: Callable[["HostedTurn"], None]) -> None:
         self.task = loaded.task
         self.agent = loaded.agent
-        self._outbox = Outbox(self.task, self._stop, lambda: on_close(self))
+        self._trace = TurnTrace(self.task, self.agent)
+        self._on_close = on_close
+        self._outbox = Outbox(self.task, self._stop, self._closed)
         self._credentials: list[str] = []
         self.commit = self._outbox.commit
         self.keep_pace = self._outbox.keep_pace
-        self.turn = loaded.code.start_turn(loaded.assignment, loaded.journal, self, contextvars.Context())
+        self.trying = self._trace.step
+        self.turn = loaded.code.start_turn(loaded.assignment, loaded.journal, self, self._trace.context)
 
     def __str__(self) -> str:
         return f"skill {self.task.skill or '?'} of {self.agent.tenant.slug}/{self.agent.slug} (task {self.task.id})"
@@ -52,6 +55,10 @@ class HostedTurn:
     def _stop(self) -> None:
         self.turn.abandon()
 
+    def _closed(self) -> None:
+        self._trace.end()
+        self._on_close(self)
+
     def write(self, change: Change) -> None:
         for credential in self._credentials:
             redact(change, credential)
@@ -59,7 +66,8 @@ class HostedTurn:
             if change.expires_at is None and self.agent.question_timeout:
                 change.expires_at = self.now() + self.agent.question_timeout
         elif isinstance(change, Ended) and change.traceback:
-            logger.error("The %s failed\n%s", self, change.traceback)
+            logger.error("The %s failed", self, extra={"subject": self._trace.subject, "traceback": change.traceback})
+        self._trace.see(change)
         self._outbox.add(change)
 
     def now(self) -> datetime:

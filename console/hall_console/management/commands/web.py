@@ -1,3 +1,4 @@
+import signal
 from typing import Any
 
 from django.conf import settings
@@ -5,6 +6,7 @@ from django.core.management import BaseCommand, CommandParser
 from django.utils.module_loading import import_string
 
 from hall_console.launch.serving import settle
+from hall_tasks.telemetry.leaving import leave
 
 # Streams never end by themselves. Those still open after this are cut, and their clients resume elsewhere.
 SHUTDOWN_SECONDS = 3
@@ -30,6 +32,7 @@ class Command(BaseCommand):
 
         import uvicorn
 
+        signal.signal(signal.SIGTERM, lambda *_: leave())  # uvicorn raises it again once it has shut down
         uvicorn.run(
             application,
             host=host,

@@ -29,6 +29,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "trace",
+                    models.TextField(
+                        blank=True, db_default="", help_text="The W3C `traceparent`, then any `tracestate`."
+                    ),
+                ),
+                (
                     "observers",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.TextField(),

@@ -1,12 +1,10 @@
 import argparse
-import logging
-import os
-import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
 from hall_agents.catalog.installed import BrokenAgent
+from hall_tasks.telemetry.leaving import leave
 from hall_tasks.worker.process import run_worker
 from hall_tasks.worker.suspects import run_suspects
 
@@ -25,6 +23,4 @@ class Command(BaseCommand):
         except BrokenAgent as error:
             raise CommandError(error) from error
         # A step's thread cannot be stopped, and a normal exit would wait for it past the grace period.
-        logging.shutdown()
-        sys.stdout.flush()
-        os._exit(0)
+        leave()
