@@ -1,8 +1,10 @@
 import re
+from io import StringIO
 
 import httpx
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.management import call_command
 from django.utils import timezone
 from playwright.async_api import expect
 
@@ -23,6 +25,12 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(team, hall):
     assert browser_of(team.add_member("owner")).post(revoke).status_code == 404
     browser.post(revoke)
     api("GET", "me", 401)
+
+
+def test_a_command_makes_a_token(team):
+    api = Api(team.owner, team)
+    api.token = call_command("create_token", team.owner.username, stdout=StringIO())
+    api("POST", "groups", 201, name="scripted")
 
 
 def test_a_token_ends_with_its_time_or_its_person(team):

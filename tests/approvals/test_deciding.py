@@ -200,3 +200,11 @@ async def test_a_tenant_requires_approval_before_a_skill(team):
     deny(team.owner, refused)
     assert (await client.until(str(allowed.task_id), "completed"))["artifacts"][0]["parts"] == [{"text": "hello"}]
     await client.until(str(refused.task_id), "rejected")
+
+
+async def test_a_trial_task_waits_but_asks_nobody(office, hall):
+    approval = await office.request(group="finance", details="order", editable=["seats"])
+    hall.sql("UPDATE tasks_task SET trial = true WHERE id = %s", approval.task_id)
+    approve(office.ann, approval, edits={"seats": 13})  # so that it asks again
+    await office.client.until(str(approval.task_id), "input-required")
+    assert list(office.approvals(task_id=approval.task_id)) == [approval]
