@@ -2,10 +2,12 @@
 
 from agenthall.agent import Agent
 from agenthall.approvals import Decision
+from agenthall.calling import CallResult
 from agenthall.context import Context
 from agenthall.errors import (
     ApprovalDenied,
     ApprovalExpired,
+    CallFailed,
     Failed,
     NotApproved,
     OutcomeUnknown,
@@ -25,6 +27,8 @@ __all__ = [
     "ApprovalDenied",
     "ApprovalExpired",
     "Artifact",
+    "CallFailed",
+    "CallResult",
     "Context",
     "Decision",
     "Extension",

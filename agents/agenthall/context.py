@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, overload
 
+import msgspec
 from pydantic import BaseModel
 
 from agenthall.approvals import Decision, Policy, await_decision
-from agenthall.errors import QuestionExpired, Rejected
+from agenthall.calling import CallResult, call_agent
+from agenthall.errors import CallFailed, QuestionExpired, Rejected
 from agenthall.files import File, read_files
 from agenthall.journal import Kind, Progress, Status
 from agenthall.outputs import Output
@@ -159,6 +161,18 @@ class Context:
         # The duration is left out of the key, because it is often worked out from the present time.
         name = f"{seconds_in(duration):g} seconds"
         await self.turn.wait(wait_record(self.turn, Kind.TIMER, name, {}, duration))
+
+    async def call(self, agent: str, content: object, *, skill: str | None = None) -> CallResult:
+        """Gives work to another agent, named as `slug` or `tenant/slug`, and waits for it. Raises `CallFailed`."""
+        message: dict[str, Any] = {"parts": msgspec.json.decode(f"[{','.join(encode_parts(content))}]")}
+        return await call_agent(self, agent, message | ({"metadata": {"skillId": skill}} if skill else {}))
+
+    async def find_agent(self, query: str) -> str:
+        """The address of the registry's best match among the agents that this task may call."""
+        found: str | None = await self.step("find agent", self.turn.host.delegation.find, query, returns=str | None)
+        if found is None:
+            raise CallFailed(f'No agent that this task may call matches "{query}".')
+        return found
 
     async def history(self, limit: int = 100) -> list[Message]:
         """The latest messages of this conversation before this task. Earlier results appear as the agent's."""

@@ -35,6 +35,14 @@ class OutcomeUnknown(Failed):
     """An at-most-once step was cut off, so it may or may not have taken effect."""
 
 
+class CallFailed(Failed):
+    """`state` is how the other agent's task ended, or "refused" if it could not be called."""
+
+    def __init__(self, message: str, state: str = "refused") -> None:
+        super().__init__(message)
+        self.state = state
+
+
 class ReplayMismatch(Exception):
     """The skill did not repeat what its journal holds."""
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -14,14 +13,14 @@ from a2a.types import a2a_pb2 as pb
 from google.protobuf.json_format import MessageToDict, ParseDict
 from pydantic import BaseModel
 
-from agenthall.agent import Agent
+from agenthall.agent import Agent, SelfRoutingAgent
 from agenthall.context import Context
 from agenthall.errors import Failed, OutcomeUnknown, QuestionExpired
 from agenthall.extensions import Extension
 from agenthall.journal import Chunk, Ended, Kind, Progress, StoredArtifact
+from agenthall.parts import as_media_types
 from agenthall.replies import Reply
-from agenthall.skills import Skill
-from agenthall.values import to_json
+from agenthall.values import to_json, whole_numbers
 from agenthall.waits import wait_record
 from agenthall.wire import INTERRUPTED_STATES, TERMINAL_STATES, Message, Part, TaskState
 
@@ -44,7 +43,7 @@ def host_executor(
         await _Conversation(ctx, executor, safe_to_repeat).run()
         return None
 
-    agent = _ExecutorAgent(
+    agent = SelfRoutingAgent(
         name or "-".join(re.findall(r"[a-z0-9]+", card.name.lower())),
         description=card.description,
         version=card.version or "1.0.0",
@@ -57,21 +56,10 @@ def host_executor(
             description=skill.description or card.description,
             tags=list(skill.tags),
             examples=list(skill.examples),
-            input_modes=_media_types(skill.input_modes or card.default_input_modes),
-            output_modes=_media_types(skill.output_modes or card.default_output_modes),
+            input_modes=as_media_types(skill.input_modes or card.default_input_modes),
+            output_modes=as_media_types(skill.output_modes or card.default_output_modes),
         )(converse)
     return agent
-
-
-def _media_types(modes: Sequence[str]) -> list[str]:
-    """The SDK checks no modes, so cards written for it often say just "text"."""
-    short = {"text": "text/plain", "json": "application/json", "data": "application/json", "file": "*/*"}
-    return list(dict.fromkeys(mode if "/" in mode else short.get(mode, f"{mode}/*") for mode in modes))
-
-
-class _ExecutorAgent(Agent):
-    async def _choose_skill(self, ctx: Context, skills: list[Skill]) -> str:
-        return skills[0].id  # the executor tells its skills apart by itself
 
 
 class _Round(BaseModel):
@@ -172,7 +160,7 @@ class _Conversation(EventQueue):
     async def enqueue_event(self, event: Event) -> None:
         if self._turn.over or not self._listening:
             return
-        fields = _whole_numbers(MessageToDict(event))
+        fields = whole_numbers(MessageToDict(event))
         if isinstance(event, pb.Message):
             Reply(list(map(Part.model_validate, fields.get("parts", ()))) or "", fields.get("metadata")).send(
                 self._turn
@@ -221,12 +209,3 @@ class _Conversation(EventQueue):
         if left_over and own_id not in left_over:
             return left_over[0]
         return own_id if own_id not in taken and own_id and "\x00" not in own_id else self._turn.next_key("artifact")
-
-
-def _whole_numbers(value: Any) -> Any:
-    """Protobuf turns 3 into 3.0."""
-    if isinstance(value, dict):
-        return {key: _whole_numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_whole_numbers, value))
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value

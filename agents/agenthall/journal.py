@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from agenthall.wire import Message, Task, TaskState
 
 if TYPE_CHECKING:
+    from agenthall.calling import Delegation
     from agenthall.context import Context
     from agenthall.skills import Skill
 
@@ -26,6 +27,8 @@ class Kind(StrEnum):
     APPROVAL = "approval"
     CREDENTIAL = "credential"
     FORM = "form"  # a question put to a group of people
+    CHILD = "child"  # a task given to another agent
+    RELAY = "relay"  # the same, while its question is with the caller
 
 
 class Status(StrEnum):
@@ -124,6 +127,9 @@ class Assignment:
 
 
 class Host(Protocol):
+    @property
+    def delegation(self) -> Delegation: ...
+
     def write(self, change: Change) -> None:
         """Queues a change. Changes are stored in order, and an `Ending` is the last."""
 

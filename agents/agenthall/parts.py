@@ -1,6 +1,7 @@
 """Turns what skills produce into message parts, and what callers send into typed values."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum
 from typing import Any, Literal, get_args, get_origin
@@ -94,3 +95,9 @@ def _spelled_as_choice(text: str, annotation: Any) -> str:
 def describe_faults(error: ValidationError) -> str:
     faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:10]]
     return "; ".join(f"{place}: {problem}" if place else problem for place, problem in faults)
+
+
+def as_media_types(modes: Sequence[str]) -> list[str]:
+    """The SDK checks no modes, so cards written for it often say just "text"."""
+    short = {"text": "text/plain", "json": "application/json", "data": "application/json", "file": "*/*"}
+    return list(dict.fromkeys(mode if "/" in mode else short.get(mode, f"{mode}/*") for mode in modes))

@@ -106,3 +106,12 @@ def decode_exception(encoded: str) -> Exception:
 
 def _subclasses_of(base: type[Exception]) -> set[type[Exception]]:
     return {cls for child in base.__subclasses__() for cls in (child, *_subclasses_of(child))}
+
+
+def whole_numbers(value: Any) -> Any:
+    """Protobuf turns 3 into 3.0."""
+    if isinstance(value, dict):
+        return {key: whole_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(whole_numbers, value))
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value

@@ -28,6 +28,8 @@ INSTALLED_APPS = [
     "hall_tasks.retention",
     "hall_tasks.approvals",
     "hall_tasks.telemetry",
+    "hall_tasks.delegation",
+    "hall_tasks.schedules",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -7,6 +7,9 @@ from django.db.models import QuerySet
 
 Duty = TypeVar("Duty", bound=Callable[[], Any])
 
+# A message to this Channels group makes the sweepers look at once.
+WAKE_GROUP = "sweepers"
+
 WORK_OF: dict[Callable[[], Any], Callable[[], QuerySet[Any]]] = {}
 
 

@@ -39,10 +39,13 @@ def admit(call: Call, request: SendMessageRequest) -> Submission:
         _check_output(accepted, [mode for skill in skills for mode in skill["outputModes"]])
         kept["acceptedOutputModes"] = accepted
     needs = [set(manifest["skills"][skill["id"]]["scopes"]) for skill in skills]
-    if any(needs):
-        if not any(needed <= call.principal.scopes for needed in needs):
-            raise Forbidden(f"This needs the scope {', '.join(sorted(needs[0] - call.principal.scopes))}.")
-        kept["scopes"] = sorted(call.principal.scopes)  # checked again once the skill is chosen
+    if not any(needed <= call.principal.scopes for needed in needs):
+        raise Forbidden(f"This needs the scope {', '.join(sorted(needs[0] - call.principal.scopes))}.")
+    # For the check once the skill is chosen, and for any agent that the task delegates to.
+    if any(needs) or len(call.principal.scopes) > 1:
+        kept["scopes"] = sorted(call.principal.scopes)
+    if call.principal.via != "api_key":
+        kept["via"] = call.principal.via
     return Submission(call.served, call.principal, message.to_dict(), skills[0]["id"] if len(skills) == 1 else "", kept)
 
 

@@ -15,9 +15,10 @@ from django_scopes import scopes_disabled
 
 from hall_platform.batching import Batcher
 from hall_platform.database import in_database
-from hall_platform.duties import WORK_OF
+from hall_platform.duties import WAKE_GROUP, WORK_OF
 from hall_platform.refusals import Unavailable
 from hall_tasks import upkeep
+from hall_tasks.listening import listen
 from hall_tasks.store import sql
 
 # The least seconds between runs. A duty is a sync or async function; one that returns True has more to do at once.
@@ -31,6 +32,9 @@ DUTIES = {
     "hall_tasks.approvals.duties.announce_approvals": 1.0,
     "hall_tasks.approvals.duties.notice_changed_groups": 10.0,
     "hall_tasks.approvals.sending.send_notices": 1.0,
+    "hall_tasks.delegation.hosted.tend_hosted": 0.0,
+    "hall_tasks.delegation.outside.tend_outside": 0.0,
+    "hall_tasks.schedules.starting.start_due": 1.0,
     "hall_tasks.retention.sweeping.delete_old_tasks": 60.0,
     "hall_agents.catalog.upkeep.recheck_versions": 30.0,
     "hall_agents.registry.outside.recheck_due": 30.0,
@@ -39,7 +43,7 @@ DUTIES = {
     "hall_platform.expiry.forget_expired": 3600.0,
 }
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS, _SHORTEST_TICK_SECONDS = 0.5, 0.01
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +52,11 @@ async def run() -> None:
     periods = {import_string(path): seconds for path, seconds in DUTIES.items()}
     started_at = dict.fromkeys(periods, float("-inf"))
     running: dict[Callable[[], Any], asyncio.Task[None]] = {}
+    woken = asyncio.Event()
     async with asyncio.TaskGroup() as group:
+        group.create_task(listen(WAKE_GROUP, lambda _: woken.set()))
         while True:
+            woken.clear()
             with suppress(Unavailable):
                 idle = await _ask_which_are_idle(None)
                 upkeep.note_contact()
@@ -57,7 +64,9 @@ async def run() -> None:
                     is_free = duty not in running or running[duty].done()
                     if is_free and time.monotonic() >= started_at[duty] + periods[duty]:
                         started_at[duty], running[duty] = time.monotonic(), group.create_task(_perform(duty))
-            await asyncio.sleep(_TICK_SECONDS)
+            await asyncio.sleep(_SHORTEST_TICK_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), _TICK_SECONDS)
 
 
 async def _perform(duty: Callable[[], Any]) -> None:

@@ -15,9 +15,11 @@ from hall_tasks.store.rows import TaskRow
 # A paused task shows its caller the prompt of the first kind that has one.
 WAIT_KINDS: dict[str, str] = {
     Kind.QUESTION: "hall_tasks.waits.Question",
+    Kind.RELAY: "hall_tasks.delegation.links.ChildAsks",
     Kind.CREDENTIAL: "hall_tasks.credentials.waits.CredentialNeeded",
     Kind.APPROVAL: "hall_tasks.approvals.waits.PeopleDecide",
     Kind.FORM: "hall_tasks.approvals.waits.PeopleDecide",
+    Kind.CHILD: "hall_tasks.delegation.links.ChildWorks",
     Kind.TIMER: "hall_tasks.waits.WaitKind",
 }
 

@@ -150,3 +150,14 @@ def test_history_settings_and_secrets_reach_the_skill():
     earlier = Message(message_id="1", role="ROLE_USER", parts=[{"text": "before"}])
     task = run(skill, history=[earlier], settings={"tone": "dry"}, secrets={"token": "t"})
     assert task.result == ["before", "dry", "t"]
+
+
+def test_a_test_plays_the_agents_that_a_skill_calls():
+    async def skill(ctx):
+        quote, rate = await asyncio.gather(ctx.call("quotes", {"nights": 2}), ctx.call("rates", "EUR"))
+        return quote.data["total"] * float(rate.text)
+
+    task = run(skill)
+    assert (task.state, task.calls["rates"].text) == ("working", "EUR")
+    assert task.reply("rates", "1.5").reply("quotes", {"total": 10}).result == 15
+    assert run(skill).reply("rates", "closed", state="rejected").reason.endswith("ended as rejected: closed")

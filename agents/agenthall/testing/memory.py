@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from agenthall.agent import Agent
 from agenthall.context import Context
@@ -55,6 +55,7 @@ class MemoryHost:
     journal: Journal = field(default_factory=Journal)
     about: dict[str, dict[str, Any]] = field(default_factory=dict)  # by artifact id
     progress: list[list[str]] = field(default_factory=list)
+    calls: dict[str, Message] = field(default_factory=dict)  # by link
     skipped: timedelta = timedelta()
     _finished: set[str] = field(default_factory=set)  # artifacts that were complete when this turn began
 
@@ -124,6 +125,19 @@ class MemoryHost:
         stored = self.journal.artifacts[chunk.artifact_id]
         stored.parts += chunk.parts
         stored.complete = chunk.last
+
+    @property
+    def delegation(self) -> Self:
+        return self
+
+    async def send(self, link: str, agent: str | dict[str, Any], message: dict[str, Any]) -> None:
+        self.calls[link] = Message.model_validate(message)
+
+    async def follow(self, link: str, hear: object) -> None:
+        pass
+
+    async def find(self, query: str) -> str:
+        return query
 
     async def commit(self) -> None:
         await asyncio.sleep(0)

@@ -53,10 +53,10 @@ class TaskUnderTest:
 
     @property
     def state(self) -> str:
-        """`completed`, `failed`, `rejected`, `input-required`, `auth-required`, or `working` while it only sleeps."""
+        """`completed`, `failed`, `rejected`, `input-required`, `auth-required`, or `working` on a timer or a call."""
         if isinstance(self._ending, Ended):
             return self._ending.state.name.lower()
-        kinds = {wait.kind for wait in self._waits()} - {Kind.TIMER}
+        kinds = {wait.kind for wait in self._waits()} - {Kind.TIMER, Kind.CHILD}
         if Kind.CREDENTIAL in kinds and Kind.QUESTION not in kinds:
             return "auth-required"
         return "input-required" if kinds else "working"
@@ -136,6 +136,25 @@ class TaskUnderTest:
 
     def deny(self, comment: str = "", *, by: str = "approver") -> Self:
         return self._decide(False, self.approval["details"], by, comment)
+
+    @property
+    def calls(self) -> dict[str, Message]:
+        """What it sent to each agent that it is waiting for. `ctx.find_agent` names an agent by its query."""
+        children = (wait for wait in self._waits() if wait.kind == Kind.CHILD)
+        return {wait.name: self._host.calls[_request_of(wait)["link"]] for wait in children}
+
+    def reply(self, agent: str, content: object, *, state: str = "completed") -> Self:
+        """Ends the task that was given to that agent: with a result, or in another state with a reason."""
+        wait = next((each for each in self._waits() if (each.kind, each.name) == (Kind.CHILD, agent)), None)
+        if wait is None:
+            raise AssertionError(f"The task is not waiting for {agent}: {self._describe()}")
+        said = _message(content).to_dict()
+        task: dict[str, Any] = {"id": wait.key, "status": {"state": TaskState[state.upper()]}}
+        if state == "completed":
+            task["artifacts"] = [{"artifactId": "result", "parts": said["parts"]}]
+        else:
+            task["status"]["message"] = said
+        return self._settle(wait, to_json({"task": task}))
 
     def skip(self, duration: Duration) -> Self:
         """Moves the clock on. Timers fire and deadlines pass, in order."""

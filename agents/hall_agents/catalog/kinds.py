@@ -10,6 +10,7 @@ from hall_agents.catalog.installed import installed_agents
 # Imported on first use, because some kinds need heavy extras or the task store.
 BUILDERS = {
     "python": "hall_agents.catalog.kinds.installed_agent",
+    "remote": "hall_agents.remote.kind.build_remote_agent",
     "model": "hall_agents.model_agents.kind.build_model_agent",
 }
 

@@ -71,13 +71,13 @@ async def read_body(response: StreamedReply, limit: int = MAX_ANSWER_BYTES) -> b
     return b"".join([chunk async for chunk in _chunks(response, limit)])
 
 
-async def read_documents(response: StreamedReply) -> AsyncIterator[Any]:
+async def read_documents(response: StreamedReply, limit: int = MAX_ANSWER_BYTES) -> AsyncIterator[Any]:
     """The JSON of each server-sent event or, if the body is not made of events, of the whole body.
 
     The body decides and not its content type, so that a wrong type is one finding and not a run of them.
     """
     pending, data, is_stream = bytearray(), list[bytes](), None
-    async for chunk in _chunks(response, MAX_ANSWER_BYTES):
+    async for chunk in _chunks(response, limit):
         pending += chunk
         if b"\n" not in chunk or is_stream is False:
             continue

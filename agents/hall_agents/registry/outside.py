@@ -29,12 +29,8 @@ def register_outside(actor: Actor, tenant: Tenant, slug: str, card_url: str, **f
     with acting(actor, tenant.pk, Permission.DEVELOP):
         outside.full_clean()
         Listing(tenant=tenant, slug=slug).validate_constraints()
-        try:
-            if parse(outside.card_url).user:
-                raise Refused("Keep the credential in a secret, and out of the URL.")
-        except Refused as refusal:
-            raise ValidationError({"card_url": str(refusal)}) from None
-    report = _examine(outside)
+        check_address(outside)
+    report = examine(outside)
     if not report.passed:
         raise GateFailed(slug, report)
     with acting(actor, tenant.pk, Permission.DEVELOP):
@@ -48,7 +44,7 @@ def recheck_outside(actor: Actor, outside: OutsideAgent) -> Report:
     """If it passes, the listing takes on its present card. If not, the listing keeps the last good one, marked."""
     require(actor, outside.tenant_id, Permission.DEVELOP)
     try:
-        report = _examine(outside)
+        report = examine(outside)
     except ValidationError as error:
         report = Report.failing(outside.card_url, "auth.good", "a credential", error.messages)
     with acting(actor, outside.tenant_id, Permission.DEVELOP):
@@ -71,7 +67,15 @@ async def recheck_due() -> bool:
     return await recheck_one(OutsideAgent, partial(recheck_outside, None))
 
 
-def _examine(outside: OutsideAgent) -> Report:
+def check_address(outside: OutsideAgent) -> None:
+    try:
+        if parse(outside.card_url).user:
+            raise Refused("Keep the credential in a secret, and out of the URL.")
+    except Refused as refusal:
+        raise ValidationError({"card_url": str(refusal)}) from None
+
+
+def examine(outside: OutsideAgent) -> Report:
     from hall_agents.catalog.gate.running import try_outside  # slow to import
 
     try:

@@ -1,6 +1,8 @@
 """Turns what a request presents into the principal that it acts as."""
 
+import functools
 import time
+from dataclasses import replace
 
 from django.conf import settings
 
@@ -24,7 +26,7 @@ async def authenticate(door: Door, presented: Presented) -> Principal:
 
     A door with no agent slug admits any of the tenant's callers.
     """
-    proof = await _prove(door, presented)
+    via, proof = await _prove(door, presented)
     if isinstance(proof, Rejected):
         reason = proof.reason
     elif proof.expires <= time.time():
@@ -37,30 +39,36 @@ async def authenticate(door: Door, presented: Presented) -> Principal:
         principal = proof.standing.admit(door.agent_slug)
         if BASE_SCOPE not in principal.scopes:
             raise Forbidden(f"The token lacks the scope {BASE_SCOPE}.")
-        return principal
+        return _with_via(principal, proof.issuer or via)
     raise Unauthenticated(f"{reason} {_advice(door)}".strip(), challenge=challenge_for(door, presented))
 
 
-async def _prove(door: Door, presented: Presented) -> Proof | Rejected:
+@functools.lru_cache(maxsize=20_000)
+def _with_via(principal: Principal, via: str) -> Principal:
+    return replace(principal, via=via)
+
+
+async def _prove(door: Door, presented: Presented) -> tuple[str, Proof | Rejected]:
     """The first credential of a kind that the policy declares decides. A bad one never falls back on another."""
     policy, headers = door.policy, presented.headers
     key, authorization = headers.get("x-api-key", ""), headers.get("authorization", "")
     certificate = headers.get("x-client-cert", "")
     if len(key) + len(authorization) + len(certificate) > MAX_CREDENTIAL_LENGTH:
-        return Rejected("The credential is too long.")
+        return "", Rejected("The credential is too long.")
     if key and policy.api_key:
-        return await api_keys.verify(door.tenant_id, key)
+        return "api_key", await api_keys.verify(door.tenant_id, key)
     if authorization[:7].lower() == "bearer ":
         token = authorization[7:].strip()
         if "." in token and (policy.jwt or policy.openid_connect):
-            return await jwts.verify(door.tenant_id, token)
+            return "jwt", await jwts.verify(door.tenant_id, token)
         if "." not in token and policy.oauth2:
-            return await oauth_tokens.verify(door.tenant_id, token)
+            return "oauth2", await oauth_tokens.verify(door.tenant_id, token)
     if certificate and policy.mutual_tls and is_trusted_proxy(presented.peer):
-        return await certificates.verify(door.tenant_id, certificate, headers.get("x-client-verify") == "SUCCESS")
+        is_verified = headers.get("x-client-verify") == "SUCCESS"
+        return "mutual_tls", await certificates.verify(door.tenant_id, certificate, is_verified)
     if key or authorization:
-        return Rejected("This agent does not accept that kind of credential.")
-    return await _anonymous(door.tenant_id) if policy.anonymous else Rejected("")
+        return "", Rejected("This agent does not accept that kind of credential.")
+    return "anonymous", await _anonymous(door.tenant_id) if policy.anonymous else Rejected("")
 
 
 @cached

@@ -17,6 +17,7 @@ class CallerKind(models.TextChoices):
     PERSON = "person"  # a member, in the playground
     TOKEN_USER = "token_user"  # someone on whose behalf an application holds a token
     ANONYMOUS = "anonymous"
+    VISITOR = "visitor"  # another tenant's caller, whose tasks delegate to a granted agent
     GATE = "gate"  # the publishing gate
 
 

@@ -35,6 +35,12 @@ class AccessPolicy(BaseModel, frozen=True, extra="forbid"):
     def takes_tokens(self) -> bool:
         return self.oauth2 or self.jwt or bool(self.openid_connect)
 
+    def accepts(self, via: str) -> bool:
+        """Whether a caller who came in that way elsewhere could have come in here. A token is known by its issuer."""
+        if self.anonymous or via == "platform":
+            return True
+        return bool(getattr(self, via)) if via in type(self).model_fields else self.jwt or via == self.openid_connect
+
     def card_fields(self, tenant_slug: str, agent_slug: str, skill_scopes: Iterable[str] = ()) -> dict[str, Any]:
         """`securitySchemes` and `securityRequirements`, as a card holds them.
 

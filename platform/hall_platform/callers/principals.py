@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from django.conf import settings
-from django_scopes import scope, scopes_disabled
+from django_scopes import scope
 
 from hall_platform.callers.models import Caller, CallerKind
 from hall_platform.callers.policy import BASE_SCOPE, AccessPolicy
@@ -48,6 +48,7 @@ class Principal:
     scopes: frozenset[str] = frozenset()
     anonymous: bool = False
     application_id: int | None = None  # for a token's user, the caller whose grants and quota they share
+    via: str = "platform"  # the kind of credential that it presented; see `AccessPolicy.accepts`
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,13 +98,3 @@ def principal_for(user: User, tenant_id: int, agent_slug: str) -> Principal:
         tenant_id, f"person {user.pk}", user.username, CallerKind.PERSON, user=user, all_agents=True
     )
     return standing_of(caller, user.pk).admit(agent_slug)
-
-
-def recheck(principal: Principal, door: Door) -> Principal:
-    """Whether a stored principal may use an agent now. The result's scopes are never wider than they were."""
-    with scopes_disabled():
-        callers = Caller.objects.select_related("tenant", "application", "user")
-        caller = callers.filter(pk=principal.caller_id, tenant_id=door.tenant_id).first()
-    if caller is None or (caller.kind == CallerKind.ANONYMOUS and not door.policy.anonymous):
-        raise Forbidden(f"This caller has not been granted the agent {door.agent_slug}.")
-    return standing_of(caller, principal.requester_id, principal.scopes).admit(door.agent_slug)

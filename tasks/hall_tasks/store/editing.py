@@ -23,6 +23,8 @@ from hall_tasks.telemetry.counting import count_changes
 
 # Functions of (edit, tasks). Each is called in the transaction, for the tasks that name it and have new events.
 OBSERVERS: dict[str, str] = {
+    "child": "hall_tasks.delegation.links.children_changed",
+    "parent": "hall_tasks.delegation.links.parents_changed",
     "credentials": "hall_tasks.credentials.waits.forget_when_ended",
     "webhooks": "hall_tasks.webhooks.cursors.observe",
 }

@@ -19,12 +19,14 @@ from hall_tasks.artifacts import referenced_tasks
 from hall_tasks.conversations import earlier_messages, earlier_record
 from hall_tasks.credentials.actions import read_credential
 from hall_tasks.credentials.redaction import redact
+from hall_tasks.delegation.rights import Chain
+from hall_tasks.delegation.sending import Delegator
 from hall_tasks.files.downloads import download
 from hall_tasks.telemetry.turns import TurnTrace
 from hall_tasks.worker.loading import Loaded
 from hall_tasks.worker.outbox import Outbox
 
-_ASKED_OF_CALLER = (Kind.QUESTION, Kind.CREDENTIAL)
+_ASKED_OF_CALLER = (Kind.QUESTION, Kind.RELAY, Kind.CREDENTIAL)
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +48,10 @@ class HostedTurn:
 
     def __str__(self) -> str:
         return f"skill {self.task.skill or '?'} of {self.agent.tenant.slug}/{self.agent.slug} (task {self.task.id})"
+
+    @property
+    def delegation(self) -> Delegator:
+        return Delegator(self.task, Chain.of(self.task, self.agent, self.turn.assignment.request))
 
     def abandon(self) -> None:
         """The task was canceled, or given to another worker."""

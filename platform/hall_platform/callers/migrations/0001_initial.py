@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                             ("person", "Person"),
                             ("token_user", "Token User"),
                             ("anonymous", "Anonymous"),
+                            ("visitor", "Visitor"),
                             ("gate", "Gate"),
                         ],
                         default="application",

@@ -1,0 +1,78 @@
+"""Calls an outside agent through the outbound guard. A2A 1.0 stays JSON throughout, so numbers keep their values."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from urllib.parse import quote
+
+import msgspec
+from google.protobuf.json_format import MessageToDict
+
+from agenthall.values import whole_numbers
+from agenthall.wire import StreamResponse
+from hall_agents.conformance.dialects import CANCEL, GET, SUBSCRIBE, Json, dialect_of
+from hall_agents.conformance.lines import UNREADABLE
+from hall_agents.conformance.network import read_documents
+from hall_agents.remote.endpoints import Endpoint
+from hall_platform import outbound
+
+MAX_ANSWER_BYTES = 32 * 2**20
+_CALL_SECONDS, _STREAM_SECONDS = 60, 600
+
+
+class RemoteError(Exception):
+    """The agent answered with an error, or not at all. Its text is safe to show."""
+
+    def __init__(self, message: str, *, is_task_gone: bool = False) -> None:
+        super().__init__(message)
+        self.is_task_gone = is_task_gone
+
+
+async def call(endpoint: Endpoint, headers: dict[str, str], operation: str, params: Json) -> Json:
+    async with aclosing(events(endpoint, headers, operation, params)) as answers:
+        async for answer in answers:
+            return answer
+    raise RemoteError("Its answer is empty.")
+
+
+async def events(endpoint: Endpoint, headers: dict[str, str], operation: str, params: Json) -> AsyncGenerator[Json]:
+    """Each result as a StreamResponse in 1.0's JSON."""
+    dialect, is_legacy = dialect_of(endpoint.binding, endpoint.version), endpoint.version.startswith("0.")
+    tenant = "" if is_legacy else endpoint.tenant
+    headers = {"Content-Type": "application/json", "A2A-Version": endpoint.version, **headers}
+    try:
+        verb, url, body = (
+            "POST",
+            endpoint.url,
+            dialect.request(operation, params) | ({"tenant": tenant} if tenant else {}),
+        )
+        if endpoint.binding == "JSONRPC":
+            body = {"jsonrpc": "2.0", "id": 1, "method": dialect.name(operation), "params": body}
+        else:
+            verb, path = dialect.route(operation, {"id": quote(params.get("id", ""), safe="")})
+            url = url.rstrip("/") + (f"/{quote(tenant, safe='')}" if tenant else "") + path
+        async with outbound.stream(
+            verb,
+            url,
+            headers=headers,
+            body=msgspec.json.encode(body) if verb == "POST" else None,
+            timeout=_STREAM_SECONDS if operation == SUBSCRIBE else _CALL_SECONDS,
+            max_bytes=MAX_ANSWER_BYTES,
+        ) as reply:
+            if reply.status >= 300:
+                is_gone = reply.status == 404 and endpoint.binding != "JSONRPC"
+                raise RemoteError(f"It answered with HTTP {reply.status}.", is_task_gone=is_gone)
+            async for document in read_documents(reply, MAX_ANSWER_BYTES):
+                if error := document.get("error"):
+                    raise RemoteError(f"It answered: {error['message']:.300}", is_task_gone=error["code"] == -32001)
+                result = document["result"] if endpoint.binding == "JSONRPC" else document
+                if is_legacy:
+                    result = whole_numbers(MessageToDict(dialect.event(operation, result)))
+                elif operation in (GET, CANCEL):
+                    result = {"task": result}
+                event = StreamResponse.model_validate(result)
+                event.to_json()  # refuses what could not be stored
+                yield event.to_dict()
+    except outbound.OutboundError as error:
+        raise RemoteError(str(error)) from None
+    except UNREADABLE as error:
+        raise RemoteError("Its answer is not A2A.") from error

@@ -1,0 +1,61 @@
+"""The sweeper's duty for children on this platform: news goes up, and a parent's end goes down as a cancel."""
+
+import msgspec
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django_scopes import scopes_disabled
+
+from agenthall.calling import Json
+from agenthall.wire import TERMINAL_STATES
+from hall_platform.duties import when_any
+from hall_tasks import bodies, lifecycle
+from hall_tasks.delegation.models import Link
+from hall_tasks.delegation.news import is_awaited, lost_task, tell_parent
+from hall_tasks.files.folders import Folder
+from hall_tasks.files.turns import restored
+from hall_tasks.snapshots import Snapshot, Wanted, read_snapshots
+from hall_tasks.store.editing import editing
+from hall_tasks.store.rows import TaskRow
+
+_BATCH = 50
+
+
+def _due() -> QuerySet[Link]:
+    return Link.objects.filter(check_at__lte=Now(), endpoint__isnull=True).order_by("check_at")
+
+
+@when_any(_due)
+def tend_hosted() -> bool:
+    with scopes_disabled():
+        due = list(_due()[:_BATCH])
+        with editing(task_id for link in due for task_id in (link.parent_id, link.child_id) if task_id) as edit:
+            # A link whose child was not known just now stays due.
+            known = [link.pk for link in due if link.child_id]
+            links = list(_due().filter(pk__in=known).select_for_update(skip_locked=True))
+            for link in links:
+                parent, child = edit.tasks.get(str(link.parent_id)), edit.tasks.get(link.child_id)
+                if parent is None or parent.state in TERMINAL_STATES:
+                    if child and child.state not in TERMINAL_STATES:
+                        lifecycle.cancel(edit, child, "The task that delegated this one has ended.")
+                elif is_awaited(edit, link):
+                    tell_parent(edit, link, _read(child) if child else lost_task(link, "The task was deleted."))
+                link.state, link.check_at = child.state if child else link.state, None
+            Link.objects.bulk_update(links, ["state", "check_at"])
+            _due().filter(child_id="").update(check_at=None)
+    return bool(links)
+
+
+def _read(child: TaskRow) -> Json:
+    """With its files as bytes, so that they can be passed on and outlast it."""
+    wanted = Wanted(child.id, child.agent_id, child.caller_id, history=False, artifacts=child.state in TERMINAL_STATES)
+    (snapshot,) = read_snapshots([wanted])
+    assert isinstance(snapshot, Snapshot)
+    folder = Folder(child.tenant_id, child.id)
+    artifacts = [restored(folder, bodies.joined_artifact(chunks)) for chunks in snapshot.artifacts.values()]
+    status = msgspec.json.decode(restored(folder, snapshot.status)) if snapshot.status else {"state": child.state}
+    return {
+        "id": child.id,
+        "contextId": child.context_id,
+        "status": status,
+        "artifacts": [*map(msgspec.Raw, artifacts)],
+    }

@@ -1,0 +1,54 @@
+import asyncio
+import importlib.util
+from contextlib import asynccontextmanager
+
+import pytest
+import uvicorn
+
+from tests.harness import eventually, free_port
+from tests.harness.installation import ROOT
+
+
+@pytest.fixture(scope="module")
+def team(hall, new_team):
+    team = new_team()
+    for name in ("relay", "second-relay", "probe"):
+        team.publish(name)
+    return team
+
+
+class Outside:
+    """The example's a2a-sdk server, and the headers of what it was sent."""
+
+    def __init__(self):
+        spec = importlib.util.spec_from_file_location("mileage_server", ROOT / "examples/travel/mileage_server.py")
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}/"
+        self.app = module.create_app(self.url)
+        self.requests = []
+        self.hangs = False
+
+    async def __call__(self, scope, receive, send):
+        self.requests.append({name.decode(): value.decode() for name, value in scope["headers"]})
+        while self.hangs:
+            await asyncio.sleep(0.05)
+        await self.app(scope, receive, send)
+
+    @asynccontextmanager
+    async def running(self):
+        config = uvicorn.Config(self, port=self.port, log_config=None, lifespan="off", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
+        serving = asyncio.create_task(server._serve())  # `serve` would take over the signal handlers
+        await eventually(lambda: server.started)
+        try:
+            yield self
+        finally:
+            server.should_exit = True
+            await serving
+
+
+@pytest.fixture(scope="module")
+async def outside():
+    async with Outside().running() as server:
+        yield server
