@@ -1,10 +1,12 @@
 import asyncio
+import json
 
 import pytest
 
 from agenthall import Agent, Context
 from agenthall.testing import start
 from agenthall.tools import McpServer, ToolDenied
+from hall_platform.callers.actions import update_caller
 from hall_tasks.approvals.actions import approve, deny
 from hall_tasks.approvals.deciders import waiting_for
 from tests.harness import artifact_text, free_port
@@ -86,6 +88,25 @@ async def test_a_server_that_cannot_be_used_is_named_without_its_token(hall, tea
     assert reasons[0] == "The MCP server shop cannot be used. It answered with HTTP 401."
     assert reasons[1].startswith("The MCP server shop cannot be used. Could not connect to 127.0.0.1")
     assert "wrong-token-91" not in hall.log()
+
+
+async def test_other_agents_are_tools_with_the_callers_rights(team, model):
+    team.publish("probe")
+    team.publish("expenses")
+    asking = Say(calls=[("ask_probe", {"message": "chunks 2"}), ("ask_expenses", {"payee": "Hotel", "amount": 90})])
+    script = model.script(asking, Say("Paid"), asking, Say("Not paid"))
+    client = serve(team, definition(script, agents=["probe", "expenses"]))
+    task = await client.send("Pay the hotel")
+    assert reason(task) == "Which cost center?"
+    await client.send("R&D", taskId=task["id"], wait=False)
+    assert artifact_text(await client.until(task["id"], "completed")) == "Paid"
+    (_, echo), (_, receipt) = script.said()[-2:]
+    assert (echo, json.loads(receipt)["cost_center"]) == ("0 1 ", "R&D")
+
+    caller, key = team.add_caller("narrow")
+    update_caller(None, caller, all_agents=False, agents=["helper", "probe"])
+    assert artifact_text(await team.client("helper", key).send("Pay the hotel")) == "Not paid"
+    assert "There is no agent expenses that" in script.said()[-1][1]
 
 
 async def test_a_python_skill_uses_tools_under_the_same_rules(shop):

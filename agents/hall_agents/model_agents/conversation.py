@@ -21,13 +21,13 @@ from agenthall.parts import read_value, text_of
 from agenthall.wire import Role
 from hall_agents.model_agents.answers import faults_in
 from hall_agents.model_agents.definition import Definition
-from hall_agents.model_agents.replies import Replies
+from hall_agents.model_agents.replies import Replies, agent_of
 from hall_agents.model_agents.toolbox import ANSWER_TOOL, Toolbox, failed
 
 
 async def converse(ctx: Context, definition: Definition) -> object:
     """Returns the answer if it is data. Text has been streamed by then."""
-    toolbox = await Toolbox.open(ctx, definition)
+    toolbox = await Toolbox.open(ctx, definition, agent_of(ctx).tenant_id)
     replies = Replies(ctx, definition, _parameters(definition, toolbox))
     transcript = _Transcript(ctx, definition.limits.remembered_messages)
     schema, turns = definition.output_schema, definition.limits.turns

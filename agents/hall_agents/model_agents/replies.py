@@ -39,12 +39,17 @@ class _Hosted(Protocol):
     agent: Agent
 
 
+def agent_of(ctx: Context) -> Agent:
+    """A model agent runs only on the platform, whose host knows the agent's row."""
+    return cast(_Hosted, ctx.turn.host).agent
+
+
 class Replies:
     def __init__(self, ctx: Context, definition: Definition, parameters: ModelRequestParameters) -> None:
         self._ctx = ctx
         self._definition = definition
         self._parameters = parameters
-        self._agent = cast(_Hosted, ctx.turn.host).agent
+        self._agent = agent_of(ctx)
         # Every reply streams into this one artifact, so the last replaces whatever was said on the way to it.
         self._artifact_id = ctx.turn.next_key("artifact:answer")
         self._tokens = 0
