@@ -6,6 +6,8 @@ from typing import Any
 from agenthall.values import digest_of
 from agenthall.wire import SendMessageRequest
 from hall_platform.quotas.traffic import count_request
+from hall_platform.telemetry.spans import span
+from hall_platform.telemetry.subjects import Subject, current_subject
 from hall_tasks.admission import admit
 from hall_tasks.calls import Call
 from hall_tasks.decoding import validate
@@ -22,9 +24,11 @@ async def submit(
     also: Sequence[Callable[[Edit, TaskRow], None]] = (),
 ) -> str:
     """Returns the task's id. One message id is accepted once, whatever the agent's setting for repeats."""
-    await count_request(call.served.agent.tenant_id, call.principal)
-    submission = admit(call, validate(SendMessageRequest, {"message": message}))
-    submission.fingerprint = digest_of(("platform", message["messageId"]))
-    submission.request |= kept or {}
-    submission.also = also
-    return (await accept_with_files(call, submission)).task_id
+    door = call.served.door
+    with span("SendMessage", "PRODUCER", Subject(door.tenant_slug, door.agent_slug, trace=current_subject.get().trace)):
+        await count_request(call.served.agent.tenant_id, call.principal)
+        submission = admit(call, validate(SendMessageRequest, {"message": message}))
+        submission.fingerprint = digest_of(("platform", message["messageId"]))
+        submission.request |= kept or {}
+        submission.also = also
+        return (await accept_with_files(call, submission)).task_id

@@ -30,4 +30,7 @@ async def work(ctx: Context, text: str) -> str:
         await ctx.step("parse", parse, text)
     elif text.startswith("ask"):
         await ctx.ask("Go on?")
+    elif text.startswith("travel"):
+        await ctx.call("mileage", "100")
+        await ctx.call("expenses", {"payee": text, "amount": 900, "cost_center": "sales"})
     return text

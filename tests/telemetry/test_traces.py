@@ -1,3 +1,4 @@
+import asyncio
 import secrets
 
 import grpc
@@ -7,10 +8,13 @@ from a2a.types import a2a_pb2, a2a_pb2_grpc
 from google.protobuf.json_format import ParseDict
 
 from hall_platform.telemetry.subjects import read_trace
+from tests.delegation.conftest import Outside
+from tests.delegation.test_outside import APPROVE, REGISTER
 from tests.delivery.receivers import receiving, with_webhook
 from tests.harness import eventually, message
 from tests.harness.installation import run_agenthall
 from tests.kinds.helpers import mcp_client
+from tests.runtime.lab import said
 
 TURN = "SendMessage > turn watched"
 STEP = f"{TURN} > step weigh"
@@ -72,6 +76,28 @@ async def test_a_trace_outlasts_a_pause_and_a_restart_and_reaches_the_webhook(cl
     assert b"s3cret" not in collector.raw
     cluster.terminate(second)
     cluster.revive("worker-1")
+
+
+async def test_a_delegated_and_approved_task_is_one_trace(cluster, collector):
+    client, (ids, headers) = cluster.client("acme/watched"), new_trace()
+    async with Outside().running() as outside, receiving() as receiver:
+        await asyncio.to_thread(cluster.python, REGISTER.replace("travel", "watched").format(url=outside.url))
+        outside.requests.clear()
+        request = with_webhook("travel s3cret", receiver.url, wait=True)
+        task = (await client.call("SendMessage", request, headers))["task"]
+        waiting = await client.send("car", taskId=task["id"])
+        assert "/inbox/" in said(waiting)
+        await asyncio.to_thread(cluster.python, APPROVE)
+        await receiver.until("TASK_STATE_COMPLETED")
+
+    child = f"{TURN} > step call expenses > SendMessage > turn expenses"
+    to_outside = f"{TURN} > step call mileage > SendMessage"
+    await collector.until(*ids, child, child, f"{child} > step pay", to_outside, "SendMessage > webhook")
+    exported = {span.id: span.name for span in collector.spans if span.trace_id == ids[0]}
+    received = [each["traceparent"].split("-") for each in outside.requests]
+    assert {trace_id for _, trace_id, _, _ in received} == {ids[0]}
+    assert exported[received[0][2]] == "SendMessage"
+    assert b"s3cret" not in collector.raw
 
 
 async def test_a_failure_is_marked_by_its_class_alone(cluster, collector):

@@ -14,6 +14,7 @@ from hall_agents.conformance.lines import UNREADABLE
 from hall_agents.conformance.network import read_documents
 from hall_agents.remote.endpoints import Endpoint
 from hall_platform import outbound
+from hall_platform.telemetry.subjects import current_subject, trace_headers
 
 MAX_ANSWER_BYTES = 32 * 2**20
 _CALL_SECONDS, _STREAM_SECONDS = 60, 600
@@ -39,6 +40,7 @@ async def events(endpoint: Endpoint, headers: dict[str, str], operation: str, pa
     dialect, is_legacy = dialect_of(endpoint.binding, endpoint.version), endpoint.version.startswith("0.")
     tenant = "" if is_legacy else endpoint.tenant
     headers = {"Content-Type": "application/json", "A2A-Version": endpoint.version, **headers}
+    headers |= trace_headers(current_subject.get().trace)
     try:
         verb, url, body = (
             "POST",

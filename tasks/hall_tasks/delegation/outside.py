@@ -20,6 +20,7 @@ from hall_platform.database import in_database, patiently
 from hall_platform.duties import when_any
 from hall_platform.refusals import Unavailable
 from hall_platform.secrets.actions import MissingSecret
+from hall_platform.telemetry.subjects import About, Subject
 from hall_tasks.delegation.links import update_link
 from hall_tasks.delegation.models import Link
 from hall_tasks.delegation.news import is_awaited, lost_task, tell_parent
@@ -55,7 +56,8 @@ async def tend_outside() -> bool:
     """It does not wait for the answers, so an agent that hangs holds up no other."""
     links = await in_database(_take, min(_BATCH, _AT_ONCE - len(_checks)))
     for link in links:
-        _checks.add(check := asyncio.create_task(_check(link)))
+        with About(Subject(task=str(link.parent_id), trace=link.parent.trace)):
+            _checks.add(check := asyncio.create_task(_check(link)))
         check.add_done_callback(_checks.discard)
     return len(links) == _BATCH
 

@@ -17,6 +17,8 @@ from agenthall.wire import INTERRUPTED_STATES, TERMINAL_STATES, TaskState
 from hall_agents.remote.endpoints import Endpoint
 from hall_platform.database import patiently
 from hall_platform.refusals import Refusal, Retryable
+from hall_platform.telemetry.spans import span
+from hall_platform.telemetry.subjects import current_subject
 from hall_tasks import lifecycle
 from hall_tasks.calls import Call
 from hall_tasks.delegation import outside, rights
@@ -129,7 +131,8 @@ class Delegator:
             "metadata": {rights.DEPTH_KEY: self._chain.depth},
         }
         try:
-            answer = await client.call(*await outside.access(row), "SendMessage", params)
+            with span("SendMessage", "CLIENT", current_subject.get()):
+                answer = await client.call(*await outside.access(row), "SendMessage", params)
         except client.RemoteError as error:
             raise CallFailed(f"The call to {row.agent} failed. {error}") from None
         if not (task := answer.get("task")):
