@@ -298,7 +298,11 @@ A2A = [
 ]
 
 _in_admin = anyone(SIGN_IN) | {"operator": 200}
-METRICS = [Row("GET /metrics", anyone(401))]  # it takes a token of its own
+OPERATING = [
+    Row("GET /healthz", anyone(200)),
+    Row("GET /readyz", anyone(200)),
+    Row("GET /metrics", anyone(401)),  # it takes a token of its own
+]
 
 ADMIN = [
     # It stands for every route under /admin/, each of which is tried as well.
@@ -306,4 +310,4 @@ ADMIN = [
     Row("GET /admin/login/", operators(302)),
 ]
 
-TABLE = [*CONSOLE, *REGISTRY, *API, *INBOX, *ACCOUNTS, *OAUTH, *A2A, *METRICS, *ADMIN]
+TABLE = [*CONSOLE, *REGISTRY, *API, *INBOX, *ACCOUNTS, *OAUTH, *A2A, *OPERATING, *ADMIN]

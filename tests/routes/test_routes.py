@@ -16,6 +16,7 @@ from tests.routes.outcomes import CAST, SIGN_IN
 from tests.routes.table import TABLE
 from tests.routes.things import Things
 
+IN_MIDDLEWARE = {"/healthz", "/readyz", "/metrics"}
 REFUSALS = (SIGN_IN, 401, 403, 404)
 # These name nothing that is a tenant's own.
 SHARED = {"tenant", "source", "name", "unused_url", "message_id", "username"}
@@ -36,7 +37,7 @@ def shape(route):
 def test_every_route_has_a_row_and_every_row_a_route():
     routes = {shape(route): methods for route, methods in django_routes().items()}
     consumers = {str(route.pattern) for route in application.routes} - {""}  # the empty one leads to Django
-    declared = routes.keys() | consumers | {"/metrics"} | {f"a2a:{name}" for name in OPERATIONS}
+    declared = routes.keys() | consumers | IN_MIDDLEWARE | {f"a2a:{name}" for name in OPERATIONS}
     listed = {shape(row.route) for row in TABLE}
     missing = {route for route in declared - listed if not route.startswith("/admin/")}
     missing |= {f"{method.upper()} {route}" for route, methods in routes.items() for method in methods}
