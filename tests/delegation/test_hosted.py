@@ -43,7 +43,7 @@ async def test_a_question_is_relayed_through_two_agents_that_hold_no_worker(team
 
 
 async def test_a_relayed_answer_never_decides_an_approval_and_the_requester_is_inherited(team):
-    requester = team.add_member("approver")
+    requester = team.add_member("owner")
     relay = team.client("relay", team.add_caller("own", created_by=requester)[1])
     waiting = await relay.send("probe approve")
     assert "/inbox/" in said(waiting)

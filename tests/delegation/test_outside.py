@@ -94,7 +94,9 @@ async def test_a_remote_agent_streams_keeps_numbers_and_uses_its_stored_key(hall
 
 async def test_the_travel_example_survives_a_restart_and_a_cut_off_send_is_not_repeated(outside):
     trip = {"hotel": "Station hotel", "hotel_bill": 900, "kilometres": 100}
-    with Cluster(agents=[ROOT / "examples/travel/travel.py"], env={"AGENTHALL_LEASE_SECONDS": "3"}) as cluster:
+    with Cluster(
+        grpc=1, webhooks=1, agents=[ROOT / "examples/travel/travel.py"], env={"AGENTHALL_LEASE_SECONDS": "3"}
+    ) as cluster:
         await asyncio.to_thread(cluster.python, REGISTER.format(url=outside.url))
         travel = cluster.client("acme/travel")
         task_id = (await travel.send(trip, wait=False))["id"]
@@ -104,7 +106,7 @@ async def test_the_travel_example_survives_a_restart_and_a_cut_off_send_is_not_r
             return "message" in task["status"] and said(task) == "By car or by bicycle?"
 
         await eventually(is_asking)
-        await asyncio.to_thread(cluster.restart)
+        await asyncio.to_thread(cluster.restart, "web-1", "worker-1", "sweeper-1", "postgres", "valkey")
         assert "/inbox/" in said(await travel.send("car", taskId=task_id))
         await asyncio.to_thread(cluster.python, APPROVE)
         settlement = (await travel.until(task_id, "completed"))["artifacts"][0]["parts"][0]["data"]
