@@ -3,8 +3,13 @@
 PYTHON ?= python3
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
 BIN := .venv/bin
+# Much of the suite waits rather than computes, so even two cores keep three busy.
+WORKERS ?= 3
 # Empty unless uv has to be fetched.
 FETCHED_UV := $(filter .tools/%,$(UV))
+
+# The tests start hundreds of Python processes, each of which would otherwise compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint bench chaos constraints
 
@@ -13,7 +18,7 @@ run: .venv/.run
 
 test: lint
 	tests/install-tools.sh
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=$(WORKERS) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -9,6 +9,7 @@ import threading
 
 import django
 import pytest
+from xdist.scheduler import LoadScopeScheduling
 
 from hall_platform.embedded.datadir import DataDir, read_json
 from tests.harness import TEST_AGENTS, Up, free_port
@@ -30,6 +31,9 @@ ENVIRONMENT = {
     "AGENTHALL_WORKER_GRACE_SECONDS": "1",
 }
 
+# These start first, so that the workers finish together.
+SLOWEST_FOLDERS = ["ops", "runtime", "cards", "web", "protocol", "kinds", "delivery", "approvals", "identity", "chaos"]
+
 for name in os.environ.keys() - clean_environment().keys():
     del os.environ[name]
 os.environ.update(ENVIRONMENT, DJANGO_SETTINGS_MODULE="hall_console.settings", DJANGO_ALLOW_ASYNC_UNSAFE="1")
@@ -40,7 +44,7 @@ django.db.connections._connections = threading.local()
 
 @pytest.fixture(scope="session")
 def database():
-    """PostgreSQL, migrated and holding the demo cast, and Valkey. It starts none of our processes."""
+    """PostgreSQL, holding the published demo, and Valkey. It starts none of our processes."""
     servers = start_services(DATA.path)
     yield
     django.db.connection.close_pool()
@@ -97,3 +101,24 @@ def pytest_runtest_call(item):
     finally:
         if hall:
             item.add_report_section("call", "hall log", hall.log("up")[before:])
+
+
+def folder_of(nodeid):
+    return nodeid.split("/")[1]
+
+
+class FolderScheduling(LoadScopeScheduling):
+    """The tests of a folder share servers and tenants, so one worker runs them all."""
+
+    def _split_scope(self, nodeid):
+        return folder_of(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    config.option.loadscopereorder = False
+    return FolderScheduling(config, log)
+
+
+def pytest_collection_modifyitems(items):
+    places = {folder: place for place, folder in enumerate(SLOWEST_FOLDERS)}
+    items.sort(key=lambda item: places.get(folder_of(item.nodeid), len(places)))

@@ -1,7 +1,6 @@
 """Signed cards verify in the official SDKs, and stop verifying when a character changes."""
 
 import json
-import shutil
 import subprocess
 from copy import deepcopy
 from datetime import timedelta
@@ -61,7 +60,6 @@ async def test_the_python_sdk_verifies_public_and_extended_cards(office, hall, h
     assert not python_accepts(changed(card, "Büro", "Buro"), jwks)
 
 
-@pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
 async def test_the_javascript_sdk_verifies_it_too(office, hall, http):
     if not (JS / "node_modules").exists():
         subprocess.run(["npm", "install", "--no-package-lock", "--ignore-scripts", "--no-audit"], cwd=JS, check=True)

@@ -17,17 +17,24 @@ from tests.harness.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 TEST_AGENTS = sorted(str(path) for path in (ROOT / "tests/agents").glob("[!_]*.py"))
+_reservations = []
 
 
 def free_port():
-    """A free port with a free one after it, below the range that outgoing connections draw from."""
+    """A free port with a free one after it, below the range that outgoing connections draw from.
+
+    Holding the UDP port of that number keeps any other call, in any process, from giving it out while it is not in use.
+    """
     while True:
         port = random.SystemRandom().randrange(15000, 32000, 2)
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
         try:
+            reservation.bind(("127.0.0.1", port))
             with socket.create_server(("127.0.0.1", port)), socket.create_server(("127.0.0.1", port + 1)):
+                _reservations.append(reservation)
                 return port
         except OSError:
-            continue
+            reservation.close()
 
 
 def clean_environment():

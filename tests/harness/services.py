@@ -1,7 +1,9 @@
-"""A migrated PostgreSQL with the demo cast, and a Valkey."""
+"""A PostgreSQL that holds the published demo, and a Valkey."""
 
 import atexit
+import fcntl
 import functools
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,14 +11,7 @@ from pathlib import Path
 from hall_console.launch.environment import generate_secrets
 from hall_platform.embedded.datadir import DataDir
 from hall_platform.embedded.servers import Postgres, Valkey, start_server
-from tests.harness.installation import Installation
-
-SET_UP = """
-from django.core.management import call_command
-from hall_console.launch.cast import DEFAULT, DEMO, seed
-call_command("migrate", verbosity=0)
-seed([DEFAULT, *DEMO])
-"""
+from tests.harness.installation import Up
 
 
 @functools.cache
@@ -29,36 +24,37 @@ def scratch():
 
 @functools.cache
 def template():
-    """Copying a data folder is many times quicker than making one. The copies share its secrets."""
-    data = DataDir(scratch() / "template")
+    """Copying a data folder is many times quicker than making one. The copies share its secrets.
+
+    The processes that this one starts, such as pytest's workers, use the same template.
+    """
+    data = DataDir(os.environ.setdefault("HARNESS_TEMPLATE", str(scratch() / "template")))
     data.create()
     generate_secrets(data, given={})
     return data
 
 
-@functools.cache
 def _filled_template():
-    servers = _start(template())
-    try:
-        Installation(template().path).python(SET_UP)
-    finally:
-        for server in servers:
-            server.stop()
-    return template()
+    data = template()
+    filled = data.path.with_suffix(".filled")
+    with data.path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not filled.exists():
+            with Up(data.path, "--demo") as up:
+                assert "takes no new tasks" not in up.log("up"), up.log("up")
+            filled.touch()
+    return data
 
 
 def copy_template(folder):
-    """Gives `folder` the state that a first `up --demo` reaches before it publishes agents."""
+    """Gives `folder` the state that a first `up --demo` leaves."""
     shutil.copytree(_filled_template().path, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.log"))
     return DataDir(folder)
 
 
 def start_services(folder):
     """Returns the running (PostgreSQL, Valkey) of a new copy."""
-    return _start(copy_template(folder))
-
-
-def _start(data):
+    data = copy_template(folder)
     servers = Postgres(data), Valkey(data)
     for server in servers:
         start_server(server)
