@@ -18,6 +18,7 @@ from tests.routes.outcomes import (
 T = "/t/<tenant>"
 AGENT, SPARE = f"{T}/agents/<agent>", f"{T}/agents/<spare_agent>"
 TASK, CALLER = f"{T}/tasks/<task>", f"{T}/callers/<caller>"
+SCHEDULE = {"agent": "probe", "cron": "0 9 29 2 *", "time_zone": "UTC", "message": "hello"}
 ISSUER = {"algorithms": "RS256", "scope_claim": "scope"}
 
 
@@ -95,6 +96,12 @@ CONSOLE = [
     Row("GET /credentials/<task_id>/<wait_key>/", signed_in(404) | {"owner": 200}),  # as the task's requester
     Row("POST /credentials/<task_id>/<wait_key>/", signed_in(404) | {"owner": 200}),
     *page_with_form(f"{T}/agents/-/model/", developers, {}, 200),
+    *page_with_form(f"{T}/agents/-/remote/", developers, {}, 200),
+    *page_with_form(f"{SPARE}/grants/", owners, {"grantee": "acme"}),
+    Row(f"POST {T}/grants/<grant>/revoke/", owners(302)),
+    Row(f"GET {T}/schedules/", members()),
+    *page_with_form(f"{T}/schedules/new/", developers, SCHEDULE),
+    *(Row(f"POST {T}/schedules/<schedule>/{verb}/", developers(302)) for verb in ("pause", "resume", "delete")),
     *page_with_form("/tokens/", signed_in, {"name": "x", "reach": "read", "days": 7}, 200),
     Row("POST /tokens/<personal_token>/revoke/", signed_in(404) | {"owner": 302}),
 ]
@@ -172,6 +179,17 @@ API = [
     api("GET ~/agents/<agent>/versions/<number>", members()),
     api("POST ~/agents/<spare_agent>/versions/<number>/verify", developers()),
     api("POST ~/agents/<spare_agent>/versions/<number>/publish", developers(400)),  # the gate refuses it
+    api("POST ~/agents/<spare_agent>/versions/remote", developers(400), card_url="<unused_url>"),
+    api("GET ~/grants", owners()),
+    api("POST ~/grants", owners(201), agent="<spare_agent>", grantee="acme"),
+    api("DELETE ~/grants/<grant>", owners(204)),
+    api("GET ~/schedules", members()),
+    api("POST ~/schedules", developers(201), **SCHEDULE),
+    api("GET ~/schedules/<schedule>", members()),
+    api("POST ~/schedules/<schedule>/pause", developers()),
+    api("POST ~/schedules/<schedule>/resume", developers()),
+    api("DELETE ~/schedules/<schedule>", developers(204)),
+    api("GET ~/tasks/<task>/tree", members()),
     api("GET ~/tasks", members()),
     api("GET ~/tasks/<task>", members()),
     api("GET ~/tasks/<task>/events", members()),

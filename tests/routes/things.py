@@ -26,6 +26,8 @@ from hall_platform.tenants.invitations import invite
 from hall_platform.tenants.members import create_group
 from hall_platform.tenants.models import Member, Tenant
 from hall_tasks.approvals.models import Approval
+from hall_tasks.delegation.actions import grant_agent
+from hall_tasks.schedules.actions import create_schedule
 from hall_tasks.store.models import Task
 from hall_tasks.webhooks.models import Webhook
 
@@ -80,6 +82,12 @@ class Things:
         manifest = Agent.objects.get(slug="probe").published.manifest
         AgentVersion.objects.create(tenant=self.team.tenant, agent=agent, number=1, source="gone", manifest=manifest)
         return agent.slug
+
+    def grant(self):
+        return grant_agent(None, Agent.objects.get(slug=self.spare_agent()), "acme")
+
+    def schedule(self):
+        return create_schedule(self.team.owner, Agent.objects.get(slug="probe"), "0 9 29 2 *", "hello")
 
     def task(self):
         """It has ended, and its first message holds a file."""

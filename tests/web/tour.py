@@ -3,12 +3,12 @@
 from hall_platform.tenants.models import ApproverGroup, Member
 from hall_tasks.approvals.models import Approval
 
-LISTS = "agents tasks playground members groups callers callers/issuers secrets usage audit registry"
+LISTS = "agents tasks playground members groups callers callers/issuers secrets usage audit registry schedules"
 FORMS = (
     "agents/-/new agents/-/new/scribe members/invite groups/new callers/new callers/issuers/new secrets/set settings"
 )
-OTHERS = "announcements agents/-/model registry/register registry/listings/expenses"
-AGENT = "expenses expenses/card scribe/settings scribe/access scribe/limits scribe/versions"
+OTHERS = "announcements agents/-/model agents/-/remote schedules/new registry/register registry/listings/expenses"
+AGENT = "expenses expenses/card scribe/settings scribe/access scribe/limits scribe/grants scribe/versions"
 CALLER = "edit limits new-key new-client link-issuer-client link-certificate"
 
 

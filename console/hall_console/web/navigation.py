@@ -23,6 +23,7 @@ GROUPS = {
         Section("Agents", "agent", "/t/{tenant}/agents/"),
         Section("Registry", "globe", "/t/{tenant}/registry/"),
         Section("Tasks", "tasks", "/t/{tenant}/tasks/"),
+        Section("Schedules", "clock", "/t/{tenant}/schedules/"),
         Section("Playground", "play", "/t/{tenant}/playground/"),
     ],
     "Manage": [

@@ -1,8 +1,8 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from hall_console.model_agents.views import add_model_agent
-from hall_console.web import playground
-from hall_console.web.agents import adding, browsing, configuring, versions
+from hall_console.web import playground, schedules
+from hall_console.web.agents import adding, browsing, configuring, grants, remote, versions
 from hall_console.web.overview import views as overview
 from hall_console.web.tasks import detail, listing
 from hall_console.web.team import audit, callers, credentials, groups, members, secrets, tenants, trust
@@ -16,6 +16,7 @@ _agent = [
     path("settings/", configuring.settings, name="agent-settings"),
     path("access/", configuring.access, name="agent-access"),
     path("limits/", configuring.limits, name="agent-limits"),
+    path("grants/", grants.grant_list, name="grants"),
     path("draft/", versions.draft, name="draft"),
     path("roll-back/", versions.roll_back, name="roll-back"),
     path("retire/", versions.retire, name="retire"),
@@ -50,8 +51,15 @@ _tenant: list[URLPattern | URLResolver] = [
     # No slug starts with a hyphen, so these can hide no agent.
     path("agents/-/new/", adding.choose_agent, name="choose-agent"),
     path("agents/-/model/", add_model_agent, name="add-model-agent"),
+    path("agents/-/remote/", remote.add_remote_agent, name="add-remote-agent"),
     path("agents/-/new/<slug:source>/", adding.add_agent, name="add-agent"),
     path("agents/<slug:agent>/", include(_agent)),
+    path("grants/<int:grant>/revoke/", grants.revoke, name="revoke-grant"),
+    path("schedules/", schedules.schedule_list, name="schedules"),
+    path("schedules/new/", schedules.new_schedule, name="new-schedule"),
+    path("schedules/<int:schedule>/pause/", schedules.set_paused, {"paused": True}, "pause-schedule"),
+    path("schedules/<int:schedule>/resume/", schedules.set_paused, {"paused": False}, "resume-schedule"),
+    path("schedules/<int:schedule>/delete/", schedules.delete_schedule, name="delete-schedule"),
     path("tasks/", listing.task_list, name="tasks"),
     path("tasks/<uuid:task>/", include(_task)),
     path("webhooks/<uuid:webhook>/redeliver/", detail.redeliver_webhook, name="redeliver"),

@@ -20,7 +20,7 @@ _MOST_SHOWN = 200
 
 def grant_agent(actor: Actor, agent: Agent, grantee_slug: str) -> Grant:
     with acting(actor, agent.tenant_id, Permission.MANAGE):
-        validate_slug(grantee_slug)
+        validate_slug(grantee_slug := grantee_slug.strip().lower())
         grantee = Tenant.objects.filter(slug=grantee_slug).exclude(pk=agent.tenant_id).first()
         if grantee is None:
             raise ValidationError(f"There is no other tenant named {grantee_slug}.")

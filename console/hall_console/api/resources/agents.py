@@ -14,6 +14,8 @@ from hall_agents.catalog.agents import EDITABLE, create_agent, update_agent
 from hall_agents.catalog.installed import installed_agents
 from hall_agents.catalog.models import Agent, AgentVersion
 from hall_agents.catalog.versions import draft_version
+from hall_agents.registry.models import OutsideAgent
+from hall_agents.remote.actions import SERVICE_FIELDS, draft_remote_version
 from hall_console.api.base import Plain, Row, TenantResource
 from hall_platform.callers.policy import AccessPolicy
 from hall_platform.tenants.access import Permission, find_or_404, permissions_of
@@ -93,6 +95,12 @@ class DraftSerializer(Plain):
     settings = serializers.JSONField(required=False, help_text="For `model`, the agent's whole definition.")
 
 
+class ServiceSerializer(Row):
+    class Meta:
+        model = OutsideAgent
+        fields = SERVICE_FIELDS
+
+
 class Versions(ListModelMixin, RetrieveModelMixin, TenantResource):
     """An agent's settings and card, which never change once drafted."""
 
@@ -118,6 +126,12 @@ class Versions(ListModelMixin, RetrieveModelMixin, TenantResource):
         if given.get("kind", "python") != "python":
             given.setdefault("source", agent.slug)
         return self.created(draft_version(self.actor, agent, **given))
+
+    @extend_schema(request=ServiceSerializer, responses={201: VersionSerializer})
+    @action(["POST"], detail=False)
+    def remote(self, request: Request, **route: Any) -> Response:
+        """Tests your own A2A service against its card, and drafts a version that passes each task on to it."""
+        return self.created(draft_remote_version(self.actor, self.agent, **self.body(ServiceSerializer)))
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

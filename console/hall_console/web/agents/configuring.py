@@ -13,9 +13,11 @@ from hall_agents.catalog.agents import OPERATOR_FIELDS, update_agent
 from hall_agents.catalog.models import Agent
 from hall_agents.catalog.versions import draft_version
 from hall_agents.model_agents.kind import KIND as MODEL_KIND
+from hall_agents.remote.actions import KIND as REMOTE_KIND
 from hall_console.model_agents.views import edit_model_agent
 from hall_console.schema_forms import SchemaForm
 from hall_console.web.agents.browsing import access_agent
+from hall_console.web.agents.remote import edit_remote_agent
 from hall_console.web.agents.versions import publish_and_show
 from hall_console.web.fields import HoursField
 from hall_console.web.pages import TenantRequest, go, posted, submit, tenant_page
@@ -113,6 +115,8 @@ def settings(request: TenantRequest, agent: str) -> HttpResponse:
     latest = row.versions.order_by("number").last()
     if latest and latest.kind == MODEL_KIND:
         return edit_model_agent(request, latest)
+    if latest and latest.kind == REMOTE_KIND:
+        return edit_remote_agent(request, latest)
     form = None
     if latest and latest.manifest["settingsSchema"]:
         form = typed = SchemaForm(latest.manifest["settingsSchema"], posted(request), initial=latest.settings)

@@ -17,6 +17,7 @@ from hall_console.web.tasks.timeline import CONVERSATION, entries_of, read_timel
 from hall_console.web.tasks.waiting import wait_url
 from hall_platform.tenants.access import Permission, access_row
 from hall_tasks import actions
+from hall_tasks.delegation.actions import task_tree
 from hall_tasks.store.models import EventKind, Task
 from hall_tasks.webhooks.actions import redeliver
 from hall_tasks.webhooks.models import Webhook
@@ -39,6 +40,7 @@ def task_detail(request: TenantRequest, task: uuid.UUID) -> HttpResponse:
         "took": row.status_at - row.created_at,
         "entries": entries,
         "earlier": "-".join(map(str, earlier)),
+        "tree": task_tree(request.user, row),
         "webhooks": webhooks,
         "delivering": any(webhook.due_at for webhook in webhooks),
         "wait_url": wait_url(row),

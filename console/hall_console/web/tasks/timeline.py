@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import F, TextField
+from django.db.models import F, Q, TextField
 from django.db.models.functions import Substr
 from pydantic_core import from_json
 
@@ -21,6 +21,7 @@ from hall_tasks.webhooks.models import Attempt
 PAGE_SIZE = 60
 CONVERSATION = [EventKind.MESSAGE, EventKind.STATUS, EventKind.PROGRESS, EventKind.ARTIFACT]
 _SHOWN_OTHERWISE = [Kind.QUESTION, Kind.APPROVAL, Kind.FORM, Kind.CREDENTIAL]
+_TEMPLATES: dict[str, str] = {Kind.TIMER: "timer", Kind.CHILD: "call", Kind.RELAY: "call"}
 _RESULT_CHARACTERS = 2_000
 
 
@@ -56,7 +57,8 @@ def _steps(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:
     """What a step returned or raised is as internal as a traceback."""
     records = JournalRecord.objects.filter(task=task).exclude(kind__in=_SHOWN_OTHERWISE)
     start = Substr("value", 1, _RESULT_CHARACTERS, output_field=TextField())
-    for record in records.defer("request", "value").annotate(start=start).order_by("-started_at", "-key")[rows]:
+    records = records.annotate(start=start, child_is_paused=Q(request__contains='"prompt":'))
+    for record in records.defer("request", "value").order_by("-started_at", "-key")[rows]:
         shown = develops and record.start and record.kind == Kind.STEP
         details = {
             "record": record,
@@ -64,7 +66,7 @@ def _steps(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:
             "result": from_json(record.start, allow_partial="trailing-strings") if shown else None,
             "cut": len(record.start or "") == _RESULT_CHARACTERS,
         }
-        yield Entry(record.started_at, "timer" if record.kind == Kind.TIMER else "step", details)
+        yield Entry(record.started_at, _TEMPLATES.get(record.kind, "step"), details)
 
 
 def _approvals(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:

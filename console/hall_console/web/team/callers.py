@@ -38,6 +38,8 @@ class CallerForm(forms.Form):
             del self.fields["disabled"]
         elif caller.application_id:
             self.fields = {"disabled": self.fields["disabled"]}
+        elif caller.kind == CallerKind.VISITOR:  # grants say which agents it may call
+            self.fields = {name: self.fields[name] for name in ("scopes", "disabled")}
 
 
 QuotaForm = forms.modelform_factory(Quota, fields=LIMITS)

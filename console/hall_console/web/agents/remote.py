@@ -1,0 +1,53 @@
+"""Adding and changing a remote agent."""
+
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from hall_agents.catalog.models import AgentVersion
+from hall_agents.registry.models import OutsideAgent
+from hall_agents.remote import actions
+from hall_console.web.agents.adding import AddressForm
+from hall_console.web.agents.versions import publish_and_show
+from hall_console.web.pages import TenantRequest, form_page, go, link, posted, submit, tenant_page
+from hall_platform.secrets.models import Secret
+from hall_platform.tenants.access import Permission
+
+_HELP = {
+    "card_url": "The service's address, or that of its agent card. Your callers never see it.",
+    "secret": "With none, each request carries a short-lived token that this tenant has signed.",
+}
+
+
+def _with_service(form: forms.Form) -> forms.Form:
+    fields: dict[str, Any] = forms.fields_for_model(OutsideAgent, actions.SERVICE_FIELDS, help_texts=_HELP)
+    names = {*Secret.objects.values_list("name", flat=True), form.initial.get("secret", "")} - {""}
+    fields["secret"].widget = forms.Select(choices=[("", "None"), *((name, name) for name in sorted(names))])
+    fields["sample"].widget.attrs["rows"] = 3
+    form.fields |= fields
+    return form
+
+
+@tenant_page(Permission.DEVELOP)
+def add_remote_agent(request: TenantRequest) -> HttpResponse:
+    form = _with_service(AddressForm(posted(request)))
+    if done := submit(form, partial(actions.add_remote_agent, request.user, request.tenant)):
+        return publish_and_show(request, done.result)
+    lead = "Your own A2A service gets an address here, with this tenant's callers, approvals, task log and webhooks."
+    back = link(request, "choose-agent")
+    return form_page(request, "Add a remote agent", form, lead=lead, button="Check and publish", back=back)
+
+
+def edit_remote_agent(request: TenantRequest, latest: AgentVersion) -> HttpResponse:
+    """The settings tab of a remote agent."""
+    form = _with_service(forms.Form(posted(request), initial=latest.settings))
+    if done := submit(form, partial(actions.draft_remote_version, request.user, latest.agent)):
+        if "draft" in request.POST:
+            return go(request, "version", latest.agent.slug, done.result.number)
+        return publish_and_show(request, done.result)
+    secrets = Secret.objects.order_by("name").values_list("name", flat=True)
+    context = {"agent": latest.agent, "tab": "settings", "form": form, "latest": latest, "secrets": secrets}
+    return render(request, "console/agents/settings.html", context)
