@@ -43,7 +43,7 @@ class Cluster(Installation):
         prepare = self._child("prepare", "prepare", "--demo", *self.agents)
         prepare.start()
         # The gate tests all that a card declares, so the roles that were not asked for run until it is done.
-        missing = [f"--role={role}" for role in GATE_ROLES if self.agents and not self.roles.get(role)]
+        missing = [f"--role={role}" for role in GATE_ROLES if not self.roles.get(role)]
         stand_ins = [self._child("stand-ins", "background", *missing)] if missing else []
         try:
             for child in stand_ins:
