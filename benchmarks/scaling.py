@@ -111,6 +111,8 @@ async def tenants(hall):
         return await workloads.per_second(next(targets), 64, as_next_tenant)
 
     counts = (1, 10, 100, 1000)
+    for _ in range(3):  # a process looks a tenant up at its first request
+        await spread(1000)
     heading("Tenants", *counts)
     row("Tasks/s, 64 clients", *await medians(*(partial(spread, count) for count in counts)))
 

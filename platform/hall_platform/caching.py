@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # An idle stream rechecks its credential every 2.5 seconds, so a revocation takes at most 5.
 FRESH_SECONDS = 2
-_KEPT_SECONDS = 60
+_KEPT_SECONDS = 300
 _MAX_ENTRIES = 20_000
 
 

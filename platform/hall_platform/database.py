@@ -20,6 +20,9 @@ _PASSING_STATES = ("08", "25", "40", "53", "55", "57", "58")
 _SESSION = """
     -- A plan made while the tables were empty must still suit them when they are full.
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+    -- Several times quicker than the default on large messages.
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals);
     -- A frozen process must not keep tasks locked.
     SET idle_in_transaction_session_timeout = '5s';
     SELECT set_config(name, '20s', false) FROM pg_settings WHERE name = 'transaction_timeout'

@@ -1,6 +1,7 @@
 """What the HTTP bindings share: reading a bounded request, and answering with JSON or a stream of events."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import parse_qsl
 
 from hall_agents.catalog.directory import Served
 from hall_platform.callers.authentication import Presented
+from hall_platform.refusals import Unavailable
 from hall_tasks.calls import Call, header_map, open_call
 from hall_tasks.decoding import parse_json
 from hall_tasks.errors import MAX_REQUEST_BYTES, ContentTypeNotSupported, NoSuchAddress, ParseError, TooLarge
@@ -20,6 +22,10 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 JSON, A2A_JSON = "application/json", "application/a2a+json"
 _STREAM_HEADERS = {"content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no"}
 _WATCH_AFTER_SECONDS = 0.5
+# A request in progress takes several times its size in memory, so one tenant may have only this much in progress.
+MAX_BYTES_IN_PROGRESS = 8 * MAX_REQUEST_BYTES
+
+_bytes_in_progress: Counter[int] = Counter()
 
 
 class Exchange:
@@ -40,6 +46,7 @@ class Exchange:
         self._streaming = False
         self._watcher: asyncio.TimerHandle | asyncio.Task[None] | None = None
         self._hung_up = False
+        self._tenant_id = self._size = 0
 
     @property
     def version(self) -> str:
@@ -61,10 +68,12 @@ class Exchange:
             if not self._hung_up:
                 raise
         finally:
+            self._release_bytes()
             if self._watcher:
                 self._watcher.cancel()
 
     async def read_json(self, call: Call, if_empty: bytes = b"") -> Any:
+        self._tenant_id = call.served.door.tenant_id
         body = await self._read_body()
         call.size = len(body)
         media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
@@ -83,22 +92,29 @@ class Exchange:
         """From here on, the handler is cancelled if the client hangs up."""
         if int(self.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise TooLarge
-        chunks, size, more = [], 0, True
+        chunks, more = [], True
         while more:
             message = await self._receive()
             if message["type"] == "http.disconnect":
                 self._hung_up = True
                 raise asyncio.CancelledError
             chunks.append(message.get("body", b""))
-            size += len(chunks[-1])
+            self._size += len(chunks[-1])
+            _bytes_in_progress[self._tenant_id] += len(chunks[-1])
             more = message.get("more_body", False)
-            if size > MAX_REQUEST_BYTES:
+            if self._size > MAX_REQUEST_BYTES:
                 raise TooLarge
+            if more and _bytes_in_progress[self._tenant_id] > MAX_BYTES_IN_PROGRESS:
+                raise Unavailable("Too many large requests are in progress. Send the same request again.")
         handler = asyncio.current_task()
         assert handler
         # Most requests are over before they would need a task of their own to watch the connection.
         self._watcher = asyncio.get_running_loop().call_later(_WATCH_AFTER_SECONDS, self._watch, handler)
         return b"".join(chunks)
+
+    def _release_bytes(self) -> None:
+        _bytes_in_progress[self._tenant_id] -= self._size
+        self._size = 0
 
     async def respond(self, status: int, body: bytes, media_type: str, headers: dict[str, str]) -> None:
         content = {} if status == 304 else {"content-type": media_type, "content-length": str(len(body))}
@@ -111,6 +127,7 @@ class Exchange:
     async def begin_stream(self, call: Call) -> None:
         if not self._streaming:
             self._streaming = True
+            self._release_bytes()
             await self._start(200, _STREAM_HEADERS | call.response_headers)
 
     async def stream(self, call: Call, stream: TaskStream, encode: Callable[[Frame], str]) -> None:
