@@ -10,6 +10,7 @@ missing=""
 has chromium || has chromium-browser || has google-chrome || missing="$missing chromium fonts-dejavu-core"
 has nginx || missing="$missing nginx"
 has curl || missing="$missing curl"
+has jq || missing="$missing jq"
 has npm || missing="$missing nodejs npm"
 
 if [ -n "$missing" ]; then

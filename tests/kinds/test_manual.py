@@ -1,16 +1,10 @@
 """The examples of the manual, run."""
 
 import asyncio
-import re
-from pathlib import Path
 
 from agenthall.testing import start
 from hall_console.applying import read_entries
-
-
-def examples(page, language):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+from tests.docs.pages import blocks
 
 
 def agent_of(code):
@@ -20,16 +14,16 @@ def agent_of(code):
 
 
 def test_the_agent_file():
-    (example,) = examples("model-agents.md", "yaml")
+    (example,) = blocks("docs/model-agents.md", "yaml")
     assert [entry.heading.name for entry in read_entries(example.encode())] == ["returns"]
 
 
 async def test_the_skill_that_uses_tools(shop):
-    agent = agent_of(examples("frameworks.md", "python")[0].replace("https://shop.example.com/mcp", shop.url))
+    agent = agent_of(blocks("docs/mcp.md", "python")[0].replace("https://shop.example.com/mcp", shop.url))
     task = await asyncio.to_thread(lambda: start(agent, "7", secrets={"SHOP_TOKEN": shop.token}).approve())
     assert task.result == "Refunded 42"
 
 
 def test_the_graph():
-    task = start(agent_of(examples("frameworks.md", "python")[1]), "A room, please")
+    task = start(agent_of(blocks("docs/frameworks.md", "python")[0]), "A room, please")
     assert task.answer("Oslo").result == "Booked a room in Oslo."
