@@ -40,7 +40,9 @@ constraints: $(FETCHED_UV)
 		--all-extras --group dev pyproject.toml --output-file constraints.txt
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)
-	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[langgraph,models]'
+	@echo "Installing into .venv. The first time, this can take a few minutes."
+	@# pytest is for the test that `agenthall new` writes.
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[langgraph,models]' pytest
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(FETCHED_UV)

@@ -44,11 +44,8 @@ class Skill:
 
     def __post_init__(self) -> None:
         function = self.function
-        parameters = list(inspect.signature(function).parameters.values())
-        if not parameters or not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
-            raise TypeError(f"Skill {function.__name__} must be an `async def` whose first parameter is ctx.")
-        hints = typing.get_type_hints(function, include_extras=True)
-        inputs = {p.name: (hints.get(p.name, str), ... if p.default is p.empty else p.default) for p in parameters[1:]}
+        parameters, hints = _signature_of(function)
+        inputs = {p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters[1:]}
         self._files = {name: inputs.pop(name)[0] for name in list(inputs) if inputs[name][0] in FILE_TYPES}
         self._inputs = {name: default for name, (_, default) in inputs.items()}
         self._takes_fields = len(inputs) > 1
@@ -139,6 +136,22 @@ class Skill:
     def _needs_only_files(self, message: Message) -> bool:
         """Whether the message is only files, and every other parameter has a default."""
         return bool(self._files) and all(map(is_file, message.parts)) and ... not in self._inputs.values()
+
+
+def _signature_of(function: Callable[..., Any]) -> tuple[list[inspect.Parameter], dict[str, Any]]:
+    """A skill's parameters and their types. It raises on those that would go wrong only once a task runs."""
+    if not callable(function):
+        raise TypeError(f"@agent.skill takes its options by name, such as id={function!r}.")
+    name = function.__name__
+    if not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
+        raise TypeError(f"Skill {name} must be `async def {name}`. Blocking code goes in `await ctx.step(…)`.")
+    parameters = list(inspect.signature(function).parameters.values())
+    hints = typing.get_type_hints(function, include_extras=True)
+    if not parameters or hints.get(parameters[0].name, Context) not in (Context, Any):
+        raise TypeError(f"Skill {name} must take `ctx: Context` as its first parameter.")
+    if untyped := next((each.name for each in parameters[1:] if each.name not in hints), None):
+        raise TypeError(f"Skill {name} needs a type for {untyped}: `{untyped}: str` for text, or a pydantic model.")
+    return parameters, hints
 
 
 def _parts_as_data(value: object) -> Any:

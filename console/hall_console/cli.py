@@ -5,6 +5,7 @@ import os
 import resource
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -15,6 +16,16 @@ from hall_platform.variables import tidy_variables
 
 # These make the environment that the settings are read from, so they run without loading the apps.
 STANDALONE = {"up", "backup", "restore"}
+
+USAGE = """\
+Agenthall hosts AI agents behind the A2A protocol.
+
+  agenthall up --demo        Start everything, with demo agents
+  agenthall new NAME         Write an agent and its test
+  agenthall up FILE.py       Start everything, and publish that file's agents
+  agenthall verify URL       Test any A2A agent against its card
+
+`agenthall help` lists every command, and `agenthall COMMAND --help` its options."""
 
 
 def main() -> None:
@@ -27,7 +38,11 @@ def main() -> None:
     if options.data_dir:
         os.environ["AGENTHALL_DATA_DIR"] = options.data_dir
     try:
-        if arguments and arguments[0] in STANDALONE:
+        if arguments in ([], ["-h"], ["--help"]):
+            print(USAGE)
+        elif arguments in (["version"], ["--version"]):  # Django would give its own
+            print("agenthall", version("agenthall"))
+        elif arguments[0] in STANDALONE:
             command = load_command_class("hall_console", arguments[0])
             command.execute(**vars(command.create_parser("agenthall", arguments[0]).parse_args(arguments[1:])))
         else:

@@ -60,9 +60,8 @@ class Call:
             raise UnsupportedOperation(f"This agent does not serve {binding}. Its card lists its bindings.")
         self.version = ".".join(version.strip().split(".")[:2]) or LEGACY_VERSION
         if self.version != VERSION and (self.version, binding) != (LEGACY_VERSION, Binding.JSONRPC):
-            raise VersionNotSupported(
-                f"A2A {self.version[:20]} is not served on {binding}. Send the header `A2A-Version: {VERSION}`."
-            )
+            fault = f"A2A {self.version[:20]} is not served on {binding}" if version else "The request names no version"
+            raise VersionNotSupported(f"{fault}. Send the header `A2A-Version: {VERSION}`.")
 
     def require(self, capability: Capability) -> None:
         if not offers(self.served, capability):

@@ -13,7 +13,7 @@ class TooLarge(Refusal):
 
 
 class NoSuchAddress(Refusal):
-    def __init__(self, message: str = "No agent answers here.") -> None:
+    def __init__(self, message: str = "No agent is published here. Check both names in /a2a/TENANT/AGENT.") -> None:
         super().__init__(message)
 
 

@@ -22,7 +22,7 @@ async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     headers = header_map([(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]])
     try:
         if not (address := _ADDRESS.fullmatch(scope["path"])):
-            raise NoSuchAddress
+            raise NoSuchAddress("A tenant's MCP server is at /mcp/TENANT.")
         # A browser sends a client certificate by itself, whichever site asks it to.
         if headers.get("origin", settings.PUBLIC_URL) != settings.PUBLIC_URL:
             raise Forbidden("Pages of other sites may not call this.")

@@ -94,7 +94,7 @@ if _sso_issuer := os.environ.get("AGENTHALL_SSO_ISSUER"):
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_sso]}}
 
 DEFAULT_FROM_EMAIL = os.environ.get("AGENTHALL_EMAIL_FROM", f"agenthall@{urlsplit(PUBLIC_URL).hostname}")
-EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+EMAIL_BACKEND = "hall_platform.printed_mail.EmailBackend"
 if _email_url := os.environ.get("AGENTHALL_EMAIL_URL"):
     _smtp, _ports = urlsplit(_email_url), {"smtp": 587, "smtps": 465, "smtp+plain": 25}
     if _smtp.scheme not in _ports or not _smtp.hostname:

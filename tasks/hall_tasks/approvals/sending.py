@@ -58,7 +58,7 @@ def _is_news(notice: Notice) -> bool:
 
 
 def is_email_printed() -> bool:
-    return bool(settings.EMAIL_BACKEND == "django.core.mail.backends.console.EmailBackend")
+    return bool(settings.EMAIL_BACKEND == "hall_platform.printed_mail.EmailBackend")
 
 
 def _email(notice: Notice) -> None:

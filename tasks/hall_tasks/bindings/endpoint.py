@@ -54,7 +54,7 @@ async def _route(exchange: Exchange, path: str) -> None:
         elif path in CARD_PATHS or not path:  # people paste the agent's address into browsers and card fields
             await serve_card(exchange, path)
         elif (route := find_route(path)) is None:
-            raise NoSuchAddress
+            raise NoSuchAddress("A2A has no such path. Use one such as /message:send, or POST JSON-RPC to the agent.")
         elif exchange.method in route.operations:
             await serve_rest(exchange, route)
         else:

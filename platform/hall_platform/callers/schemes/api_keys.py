@@ -15,7 +15,7 @@ def verify(tenant_id: int, secret: str) -> Proof | Rejected:
         keys = ApiKey.objects.filter(digest=digest_of(secret), revoked_at=None)
         key = keys.select_related("caller__tenant").first()
         if key is None:
-            return Rejected("The API key is unknown or revoked.")
+            return Rejected("The API key is unknown or revoked. A key works only in its own tenant.")
         if key.status == "active" and key.last_used_on != (today := timezone.now().date()):
             keys.update(last_used_on=today)
     return Proof(standing_of(key.caller, key.created_by_id), key.expires_at.timestamp() if key.expires_at else math.inf)
