@@ -11,14 +11,19 @@ FETCHED_UV := $(filter .tools/%,$(UV))
 # The tests start hundreds of Python processes, each of which would otherwise compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench chaos constraints
+.PHONY: run test tools lint bench chaos constraints
 
 run: .venv/.run
 	exec $(BIN)/agenthall up --demo $(ARGS)
 
-test: lint
-	tests/install-tools.sh
+test: .venv/.dev
+	$(MAKE) --no-print-directory --jobs=2 lint tools
 	$(BIN)/pytest --numprocesses=$(WORKERS) $(ARGS)
+
+# Fetched beforehand, so that a slow download counts against no test's time limit.
+tools: .venv/.dev
+	tests/install-tools.sh
+	$(BIN)/python -c 'from hall_platform.embedded.programs import program; program("postgres")'
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -11,8 +11,6 @@ from hall_platform.database import in_database
 from hall_tasks.approvals.actions import approve, deny
 from tests.approvals.office import browser_of, signed_in
 
-expect.set_options(timeout=60_000)
-
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)

@@ -11,8 +11,6 @@ from playwright.async_api import expect
 from tests.harness import Client, Cluster, message
 from tests.harness.browsing import sign_in
 
-expect.set_options(timeout=60_000)
-
 
 async def press(page, name, role="button"):
     await page.get_by_role(role, name=name, exact=True).first.click()

@@ -1,14 +1,11 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.harness.installation import ROOT
 
 
-@pytest.mark.timeout(900)
 def test_a_short_seeded_run_has_no_violation():
     command = [sys.executable, "-m", "tests.chaos", "--tasks=300", "--faults=12", "--callers=40", "--seconds-apart=1"]
-    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    run = subprocess.run([*command, "--patience=90"], cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert "12 faults" in run.stdout

@@ -3,7 +3,9 @@
 import shutil
 from contextlib import asynccontextmanager
 
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
+
+expect.set_options(timeout=60_000)  # the default of 5 seconds is too short for a busy machine
 
 
 @asynccontextmanager

@@ -26,7 +26,7 @@ def probing(team):
 async def impose(*arguments, **limits):
     """Sets a quota, and waits until every process has forgotten the ones before."""
     set_quota(*arguments, **limits)
-    await asyncio.sleep(FRESH_SECONDS + 0.5)
+    await asyncio.sleep(FRESH_SECONDS + 1)
 
 
 async def status_of(client, text="hello"):

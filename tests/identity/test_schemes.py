@@ -15,6 +15,7 @@ from oauth2_provider.models import AccessToken
 from hall_agents.catalog.agents import create_agent, update_agent
 from hall_agents.catalog.publishing import publish_version
 from hall_agents.catalog.versions import draft_version
+from hall_platform.caching import FRESH_SECONDS
 from hall_platform.callers import actions
 from hall_platform.callers.authentication import Presented, authenticate
 from hall_platform.callers.keys import issue_key, revoke_key
@@ -52,7 +53,7 @@ class Cast:
             update_agent(None, agent, access=access)
         actions.trust_issuer(None, team.tenant, provider.url)
         actions.trust_issuer(None, other.tenant, provider.url)
-        time.sleep(2)  # the gate has just made the hall cache these agents
+        time.sleep(FRESH_SECONDS + 1)  # the gate has just made the hall cache these agents
 
     def caller(self, team=None, **grants):
         grants = {"all_agents": True, "scopes": [SCOPE], **grants}

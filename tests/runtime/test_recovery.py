@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from hall_platform.caching import FRESH_SECONDS
 from tests.harness import RpcError, artifact_text, eventually, message
 from tests.runtime.lab import Run, said, state_of
 
@@ -163,7 +164,7 @@ async def test_without_postgres_callers_are_told_to_retry_and_afterwards_all_car
 async def test_an_agent_on_a_queue_runs_only_on_that_queues_workers(cluster):
     globex = "(SELECT id FROM tenants_tenant WHERE slug = 'globex')"
     cluster.sql(f"UPDATE catalog_agent SET queue = 'own' WHERE slug = 'probe' AND tenant_id = {globex}")
-    await asyncio.sleep(2)
+    await asyncio.sleep(FRESH_SECONDS + 1)
     probe = cluster.client("globex/probe")
     task = await probe.send("special", wait=False)
     await cluster.client().send("sleep 1")

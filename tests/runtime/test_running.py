@@ -7,6 +7,7 @@ import pytest
 
 from agenthall.questions import STRUCTURED_INPUT
 from hall_agents.catalog.models import Agent
+from hall_platform.caching import FRESH_SECONDS
 from hall_tasks.approvals import actions
 from hall_tasks.approvals.models import Approval
 from hall_tasks.store.models import Event, Task
@@ -139,7 +140,7 @@ async def test_a_question_expires_at_its_deadline(run):
 async def test_the_agent_sets_deadlines_on_questions_and_tasks(hall, new_team, tmp_path):
     forgetful = configured(new_team, question_timeout=timedelta(seconds=0.1))
     hurried = configured(new_team, task_timeout=timedelta(seconds=0.5))
-    await asyncio.sleep(2)  # until every process has dropped what it cached while publishing
+    await asyncio.sleep(FRESH_SECONDS + 1)  # until every process has dropped what it cached while publishing
     asking = await Run(forgetful.client("lab"), tmp_path / "a").start("two_numbers")
     working = await Run(hurried.client("lab"), tmp_path / "b").start("pay_twice")
     assert "Nobody answered" in said(await asking.until("failed"))
@@ -151,7 +152,7 @@ async def test_a_cap_holds_tasks_in_the_queue_where_they_can_be_canceled(hall, n
     team = configured(new_team, max_running=2 if capped == "agent" else None)
     team.tenant.max_running = 2 if capped == "tenant" else None
     team.tenant.save()
-    await asyncio.sleep(2)
+    await asyncio.sleep(FRESH_SECONDS + 1)
     runs = [await Run(team.client("lab"), tmp_path / str(number)).start("pay_twice") for number in range(4)]
     await asyncio.gather(runs[0].at_gate(), runs[1].at_gate())
     assert artifact_text(await hall.client().send("others go on")) == "others go on"

@@ -7,8 +7,6 @@ from playwright.async_api import expect
 from hall_tasks.store.models import Task
 from tests.web.people import visitor, window
 
-expect.set_options(timeout=60_000)
-
 
 async def test_streaming_questions_and_files(furnished, browser):
     viewer = furnished.add_member("viewer")

@@ -14,8 +14,6 @@ from tests.harness import Client, artifact_text, eventually
 from tests.web.furnishing import new_operator
 from tests.web.people import shown_once, visitor, window
 
-expect.set_options(timeout=60_000)
-
 
 async def run(*command, key):
     process = await asyncio.create_subprocess_exec(*command, stdout=-1, stderr=-2, env=os.environ | {"API_KEY": key})

@@ -12,8 +12,6 @@ from hall_tasks.store.models import Task
 from tests.web.furnishing import new_operator
 from tests.web.people import visitor, window
 
-expect.set_options(timeout=60_000)
-
 
 def listed(response):
     return re.findall(r'/tasks/([0-9a-f-]{36})/" dir', response.text)
