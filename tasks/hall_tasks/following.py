@@ -2,8 +2,8 @@
 
 import asyncio
 import contextvars
+import logging
 import weakref
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -20,6 +20,8 @@ _TICK_SECONDS = 0.5
 _IDLE_TICKS = 4  # after these, a reader is woken with nothing, to keep its connection alive
 _LONGEST_CHECK_TICKS = 10  # the log of a silent task is checked soon at first, then this often
 _BUFFER_BYTES = 512 * 1024
+
+logger = logging.getLogger(__name__)
 
 _decode_entries = msgspec.msgpack.Decoder(list[Entry]).decode
 
@@ -130,8 +132,13 @@ class _Hub:
             task_ids, self._unchecked = self._unchecked, set()
             if not task_ids:
                 continue
-            with suppress(Unavailable):
+            try:
                 last_seqs = dict(await in_database(sql.run, sql.READ_LAST_SEQS, ids=sql.array(task_ids)))
+            except Unavailable:
+                pass
+            except Exception:
+                logger.exception("Logs could not be checked")
+            else:
                 for task_id in task_ids:
                     for follower in self.followers.get(task_id, ()):
                         # One that has begun on a task that is now missing learns so from an empty page.

@@ -14,6 +14,7 @@ from redis import RedisError
 
 from agenthall.journal import Ended, Status
 from agenthall.wire import TaskState
+from hall_platform.database import is_outage
 from hall_platform.duties import when_any
 from hall_tasks import broker, courier, lifecycle
 from hall_tasks.store import sql
@@ -94,8 +95,21 @@ def enforce_deadlines() -> bool:
 
 def _change_each(due: Callable[[], QuerySet[Any, Any]], among: str, change: Callable[[Edit, TaskRow], None]) -> int:
     """Changes a batch of the tasks that are due, if they still are once they are locked."""
-    with scopes_disabled(), editing(due()[:_BATCH]) as edit:
-        still_due = set(due().filter(**{among: list(edit.tasks)}))
-        for task_id in still_due:
-            change(edit, edit.tasks[str(task_id)])
-    return len(still_due)
+
+    def change_together(task_ids: list[object]) -> int:
+        try:
+            with editing(task_ids) as edit:
+                still_due = set(due().filter(**{among: list(edit.tasks)}))
+                for task_id in still_due:
+                    change(edit, edit.tasks[str(task_id)])
+            return len(still_due)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            if half := len(task_ids) // 2:  # a bad task stays due, so it would be in every later batch too
+                return change_together(task_ids[:half]) + change_together(task_ids[half:])
+            logger.exception("Task %s is due, but could not be changed", ", ".join(map(str, task_ids)))
+            return 0
+
+    with scopes_disabled():
+        return change_together(list(due()[:_BATCH]))

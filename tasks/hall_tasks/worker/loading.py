@@ -76,7 +76,7 @@ async def load_files(loaded: Loaded) -> None:
         opening = await patiently_in_storage(restored, folder, loaded.opening)
         await patiently_in_storage(restore_journal, folder, loaded.journal)
         loaded.assignment.message = Message.model_validate_json(opening)
-    except FileNotFoundError as error:
+    except Exception as error:  # or the task would keep its lease and never start
         loaded.code = _Unbuildable(error)
     loaded.opening = None
 
