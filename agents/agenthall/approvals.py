@@ -14,7 +14,7 @@ from agenthall.journal import Kind, Status
 from agenthall.parts import describe_faults
 from agenthall.questions import schema_of
 from agenthall.turn import Turn
-from agenthall.values import adapter_for, to_json
+from agenthall.values import adapter_for, digest_of, to_json
 from agenthall.waits import Duration, seconds_in, wait_record
 
 T = TypeVar("T")
@@ -64,7 +64,8 @@ async def await_decision(turn: Turn, title: str, details: T, policy: Policy) -> 
         "editable": list(policy.editable),
         "confirm": policy.confirm,
     }
-    identity = (title, details, policy.group, policy.quorum, policy.confirm)
+    # Both, since only `shown` sees into an iterator, and only `details` tells a list from a set.
+    identity = (title, details, _unordered(shown), policy.group, policy.quorum, policy.confirm)
     while True:
         record = await turn.wait(wait_record(turn, Kind.APPROVAL, title, request, policy.timeout, identity=identity))
         if record.status == Status.EXPIRED or record.value is None:
@@ -81,6 +82,12 @@ async def await_decision(turn: Turn, title: str, details: T, policy: Policy) -> 
         except ValidationError as error:
             # The edits fit the schema, but not the type's own validators.
             request |= {"fault": describe_faults(error)}
+
+
+def _unordered(shown: Any) -> Any:
+    if isinstance(shown, dict):
+        return {name: _unordered(value) for name, value in shown.items()}
+    return sorted(digest_of(_unordered(item)) for item in shown) if isinstance(shown, list) else shown
 
 
 def _fields_of(details: dict[str, Any], names: Iterable[str]) -> Any:

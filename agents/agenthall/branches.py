@@ -20,6 +20,7 @@ class Branch:
     step_key: str | None = None
     owned: bool = True
     parked: bool = False
+    refusals: int = 0  # calls since the turn ended
     _occurrences: dict[str, int] = field(default_factory=dict)
 
     def place_of(self, name: str) -> str:

@@ -24,6 +24,7 @@ from agenthall.wire import HasParts, Message, Task
 T = TypeVar("T")
 
 MAX_REFERENCES = 100
+_SHORTEST_SECRET = 8
 
 
 class Context:
@@ -65,6 +66,7 @@ class Context:
 
     async def progress(self, update: object) -> None:
         """Tells the caller what is going on."""
+        await self.turn.halt_if_looping()
         parts = encode_parts(update)
         key = self.turn.next_key(f"progress:{digest_of_text(''.join(parts))}")
         if key not in self.turn.journal.progress:
@@ -106,6 +108,7 @@ class Context:
 
         A function with a parameter named `idempotency_key` is given the step's.
         """
+        await self.turn.halt_if_looping()
         limit = None if timeout is None else seconds_in(timeout)
         step = Step(name, function, args, kwargs, retries, seconds_in(backoff), limit, at_most_once, returns)
         return await step.run(self.turn)
@@ -127,6 +130,7 @@ class Context:
 
         With `Message` as the type, the caller's next message comes back whole.
         """
+        await self.turn.halt_if_looping()
         if group is not None:
             return await ask_people(self.turn, question, answer, group, timeout)
         return await ask_caller(self.turn, question, answer, timeout)
@@ -145,6 +149,7 @@ class Context:
         confirm: bool = False,
     ) -> Decision[Any]:
         """Waits until people approve. Raises `ApprovalDenied` or `ApprovalExpired` otherwise."""
+        await self.turn.halt_if_looping()
         policy = Policy(group, quorum, timeout, escalate_to, escalate_after, editable, confirm)
         return await await_decision(self.turn, title, details, policy)
 
@@ -158,6 +163,7 @@ class Context:
 
     async def sleep(self, duration: Duration) -> None:
         """Waits without holding a worker, across restarts."""
+        await self.turn.halt_if_looping()
         # The duration is left out of the key, because it is often worked out from the present time.
         name = f"{seconds_in(duration):g} seconds"
         await self.turn.wait(wait_record(self.turn, Kind.TIMER, name, {}, duration))
@@ -194,6 +200,7 @@ class Context:
 
     async def credential(self, description: str, *, timeout: Duration | None = None) -> str:
         """Waits, as auth-required, until the caller supplies a credential out of band. It is never recorded."""
+        await self.turn.halt_if_looping()
         request = {"description": description}
         record = await self.turn.wait(wait_record(self.turn, Kind.CREDENTIAL, description, request, timeout))
         if record.status != Status.DONE:
@@ -202,5 +209,9 @@ class Context:
 
     async def secret(self, name: str) -> str:
         """One of the tenant's secrets. It is read afresh and never recorded."""
-        self.turn.branch()
-        return await self.turn.host.secret(name)
+        branch = self.turn.branch()
+        secret = await self.turn.host.secret(name)
+        # A replay skips a step's inside, and a short secret would match text that is not it.
+        if not branch.step_key and len(secret) >= _SHORTEST_SECRET and secret.strip() not in self.turn.secrets:
+            self.turn.secrets.append(secret.strip())
+        return secret

@@ -46,7 +46,7 @@ class Record:
     name: str
     digest: str
     status: str = Status.OPEN
-    request: str | None = None  # JSON: what a wait asks for
+    request: str | None = None  # JSON: what a wait asks for, or how many seconds into its turn a step was cancelled
     value: str | None = None  # JSON: the result, the exception or the answer
     expires_at: datetime | None = None
     tries: int = 0

@@ -9,13 +9,15 @@ import typing
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any
 
 from agenthall.branches import Branch, current_branch
-from agenthall.errors import OutcomeUnknown, ReplayMismatch
+from agenthall.errors import OutcomeUnknown
+from agenthall.failures import decode_exception, encode_exception
 from agenthall.journal import Kind, Record, Status
 from agenthall.turn import PATIENCE_SECONDS, Turn
-from agenthall.values import adapter_for, decode_exception, digest_of, encode_exception, encode_result, storable_text
+from agenthall.values import check_storable, decode_result, digest_of, encode_result, storable_text
 
 _LONGEST_BACKOFF_SECONDS = 60
 
@@ -32,18 +34,23 @@ class Step:
     at_most_once: bool
     returns: Any
 
-    async def run(self, turn: Turn) -> Any:
+    def __post_init__(self) -> None:
         if self.at_most_once and self.retries:
             raise ValueError(f'Step "{self.name}" cannot both be at most once and have retries.')
-        key = turn.next_record_key(Kind.STEP, self.name)
-        name, digest = storable_text(self.name[:200]), digest_of((self.args, self.kwargs))
+        while isinstance(bound := self.function, functools.partial):
+            self.function, self.args, self.kwargs = bound.func, bound.args + self.args, bound.keywords | self.kwargs
         self.returns = self.returns or _return_annotation(self.function)
+        check_storable(self.name, self.returns)
+
+    async def run(self, turn: Turn) -> Any:
+        key = turn.next_record_key(Kind.STEP, self.name)
+        name, digest = storable_text(self.name[:200]), digest_of((self.args, self.kwargs), ignoring=turn.secrets)
         record = turn.journal.records.get(key)
         if record is None:
             await self._rule_out_a_repeat(turn, turn.unvisited.get((name, digest)))
             record = Record(key, Kind.STEP, name, digest)
         elif record.digest != digest:
-            raise ReplayMismatch(
+            turn.fail_replay(
                 f'Step "{self.name}" has other arguments than when it first ran. '
                 "Compute whatever can change, such as the time or a random value, in a step of its own."
             )
@@ -51,11 +58,18 @@ class Step:
             turn.unvisited[name, digest].discard(key)
         if record.status == Status.OPEN:
             record = await self._try_until_recorded(turn, record)
+        if record.status == Status.WITHDRAWN:
+            # Whatever cancelled it, such as a timeout or a failing sibling, gets the time to do so again.
+            await asyncio.sleep(float(record.request or 0) + PATIENCE_SECONDS)
+            raise self._cut_off()
         assert record.value is not None
         if record.status == Status.FAILED:
             raise decode_exception(record.value)
         # A first run gets the stored form too, so that it cannot differ from its replays.
-        return adapter_for(self.returns).validate_json(record.value)
+        return decode_result(record.value, self.returns)
+
+    def _cut_off(self) -> OutcomeUnknown:
+        return OutcomeUnknown(f'Step "{self.name}" was cut off, and may or may not have taken effect.')
 
     async def _rule_out_a_repeat(self, turn: Turn, twins: set[str] | None) -> None:
         """Branches that share a queue can trade work on replay, and this step would then run a second time."""
@@ -63,14 +77,14 @@ class Step:
             if not twins:
                 return
             await asyncio.sleep(0.01)
-        raise ReplayMismatch(
+        turn.fail_replay(
             f'Step "{self.name}" already ran with these arguments in another branch, which did not reach it again. '
             "Give each branch the same work on every run."
         )
 
     async def _try_until_recorded(self, turn: Turn, record: Record) -> Record:
         if record.tries and self.at_most_once:
-            raise OutcomeUnknown(f'Step "{self.name}" was cut off, and may or may not have taken effect.')
+            raise self._cut_off()
         while True:
             await turn.may_start_step()
             with turn.step_in_flight():
@@ -83,6 +97,10 @@ class Step:
                         result = await self._call(turn, record.key)
                     returned = True
                     record = replace(record, status=Status.DONE, value=encode_result(self.name, result, self.returns))
+                except asyncio.CancelledError:
+                    if not turn.over:  # the skill's own doing, which a replay must not undo by running it again
+                        turn.host.write(replace(record, status=Status.WITHDRAWN, request=str(turn.age())))
+                    raise
                 except Exception as error:
                     if returned or record.tries > self.retries:
                         await _store(turn, replace(record, status=Status.FAILED, value=encode_exception(error)))
@@ -112,7 +130,13 @@ async def _store(turn: Turn, record: Record) -> None:
 
 
 async def _in_thread(call: Callable[[], Any]) -> Any:
-    running = asyncio.get_running_loop().run_in_executor(None, contextvars.copy_context().run, call)
+    def run() -> Any:
+        try:
+            return call()
+        except StopIteration as error:  # a future cannot hold it, and would never finish
+            raise RuntimeError("The step raised StopIteration.") from error
+
+    running = asyncio.get_running_loop().run_in_executor(None, contextvars.copy_context().run, run)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
@@ -122,13 +146,18 @@ async def _in_thread(call: Callable[[], Any]) -> Any:
 
 
 def _return_annotation(function: Callable[..., Any]) -> Any:
+    function = inspect.unwrap(function)
     if inspect.isclass(function):
         return function
-    while isinstance(function, functools.partial):
-        function = function.func
+    if not inspect.isroutine(function):
+        function = type(function).__call__
+    annotation = getattr(function, "__annotations__", {}).get("return", Any)
+    if annotation is Any:
+        return Any
+    # Alone, because the parameters' types may be imported only for type checkers.
+    holder = SimpleNamespace(__annotations__={"return": annotation})
     with suppress(NameError, TypeError):
-        annotation = getattr(function, "__annotations__", {}).get("return", Any)
-        return typing.get_type_hints(function)["return"] if isinstance(annotation, str) else annotation
+        return typing.get_type_hints(holder, getattr(function, "__globals__", {}), include_extras=True)["return"]
     return Any
 
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextvars
+import time
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from agenthall.branches import Branch, Family, current_branch
-from agenthall.errors import Failed, Rejected, TurnOver
+from agenthall.errors import Failed, Rejected, ReplayMismatch, TurnOver
 from agenthall.journal import (
     Assignment,
     Ended,
@@ -29,6 +30,8 @@ PATIENCE_SECONDS = 10.0
 _POLL_SECONDS = 0.02
 # Waking a parent takes a few trips round the loop, during which it still looks at rest.
 _SETTLING_TRIPS = 4
+_MAX_REFUSALS = 100
+_UNEXPLAINED = "The agent ran into an error. Its developers can see why."
 
 
 class Turn:
@@ -43,6 +46,8 @@ class Turn:
             if record.kind == Kind.STEP:
                 self.unvisited.setdefault((record.name, record.digest), set()).add(record.key)
         self.family = Family(package)
+        self.secrets: list[str] = []  # read afresh in each turn, so no step is known by them
+        self._began = time.monotonic()
         self._parked: dict[str, None] = {}
         self._steps_in_flight = 0
         self._ending: Ending | None = None
@@ -59,6 +64,23 @@ class Turn:
     def end(self, ending: Ended) -> None:
         """Ends the task in a way that neither returning nor raising can say."""
         self._end_after_steps(ending)
+
+    def fail_replay(self, why: str) -> NoReturn:
+        """Ends the task even if the skill catches this: its retry or fallback would repeat the step."""
+        stack = "".join(traceback.format_stack())
+        self.end(Ended(TaskState.FAILED, _UNEXPLAINED, storable_text(f"{stack}{ReplayMismatch.__name__}: {why}")))
+        raise ReplayMismatch(why)
+
+    def age(self) -> float:
+        return time.monotonic() - self._began
+
+    async def halt_if_looping(self) -> None:
+        """A loop with a bare `except` swallows every refusal, and would spin without letting any other turn run."""
+        if self.over and (branch := current_branch.get()):
+            branch.refusals += 1
+            if branch.refusals > _MAX_REFUSALS:
+                branch.owned = False  # nobody waits for it to unwind
+                await asyncio.Future()
 
     def abandon(self) -> None:
         """Stops at once, and writes nothing more."""
@@ -172,5 +194,5 @@ def _ending_for(error: BaseException) -> Ended:
         cause = cause.exceptions[0]
     if isinstance(cause, Rejected):
         return Ended(TaskState.REJECTED, storable_text(str(cause)))
-    reason = str(cause) if isinstance(cause, Failed) else "The agent ran into an error. Its developers can see why."
+    reason = str(cause) if isinstance(cause, Failed) else _UNEXPLAINED
     return Ended(TaskState.FAILED, storable_text(reason), storable_text("".join(traceback.format_exception(error))))

@@ -1,16 +1,24 @@
-"""How arguments, results and exceptions are put in the journal and taken out again."""
+"""How arguments and results are put in the journal and taken out again."""
 
 import functools
 import hashlib
+import re
+from collections import deque
+from collections.abc import ItemsView, Iterable, KeysView, ValuesView
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from numbers import Number
 from typing import Any
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter
 
-from agenthall.errors import StepFailed, UnstorableResult
+from agenthall.errors import UnstorableResult
 
 _BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_MASKED = '"**********"'  # how pydantic writes a secret
+_ADVICE = "Return plain JSON, or name a type that pydantic supports as the return annotation or with `returns=`."
 
 
 def to_json(value: object) -> str:
@@ -29,19 +37,39 @@ def digest_of_text(text: str) -> str:
 def _comparable(value: object) -> object:
     if isinstance(value, BaseModel):
         return value.model_dump()
-    # An object that prints its own value, such as a path, is compared by it; a client or a function, by class alone.
-    return str(value) if type(value).__str__ is not object.__str__ else type(value).__qualname__
+    if isinstance(value, deque | range | KeysView | ValuesView | ItemsView):
+        return list(value)
+    if type(value).__str__ is object.__str__ and not isinstance(value, Number):
+        return type(value).__qualname__  # a client or a function
+    return _ADDRESS.sub("", str(value))  # it prints its own value, as a path does
 
 
 _canonical = msgspec.json.Encoder(enc_hook=_comparable, order="deterministic")
 
 
-def digest_of(value: object) -> str:
+def _canonical_json(value: Any) -> bytes:
+    with suppress(TypeError, UnicodeEncodeError):
+        return _canonical.encode(value)
+    # It holds keys or members that cannot be sorted as they are, or text that is not Unicode.
+    if isinstance(value, dict):
+        members = sorted(map(_canonical_json, value.items()))
+    elif isinstance(value, set | frozenset):
+        members = sorted(map(_canonical_json, value))
+    elif isinstance(value, list | tuple):
+        members = list(map(_canonical_json, value))
+    elif is_dataclass(value):
+        members = [_canonical_json(getattr(value, field.name)) for field in fields(value)]
+    else:
+        plain = _comparable(value)
+        return ascii(plain).encode() if isinstance(plain, str) else _canonical_json(plain)
+    return b"[%b]" % b",".join(members)
+
+
+def digest_of(value: object, *, ignoring: Iterable[str] = ()) -> str:
     """The same for equal values in every process, whatever the order of their sets and keys."""
-    try:
-        encoded = _canonical.encode(value)
-    except TypeError:  # keys that JSON cannot sort or hold
-        encoded = msgspec.msgpack.encode(value, enc_hook=_comparable)
+    encoded = _canonical_json(value)
+    for text in ignoring:
+        encoded = encoded.replace(_canonical_json(text)[1:-1], b"")
     return hashlib.blake2b(encoded, digest_size=16).hexdigest()
 
 
@@ -50,62 +78,33 @@ def adapter_for(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation, config=_BYTES_AS_BASE64 if annotation is bytes else None)
 
 
+def check_storable(step_name: str, annotation: Any) -> None:
+    try:
+        adapter_for(annotation).rebuild()
+    except (NameError, TypeError, PydanticUserError) as error:
+        raise UnstorableResult(f'Step "{step_name}" did not run: {annotation} cannot be stored. {_ADVICE}') from error
+
+
 def encode_result(step_name: str, result: object, annotation: Any) -> str:
     """Refuses a result that a replay would not get back as it is."""
     try:
-        adapter = adapter_for(annotation)
-        encoded = adapter.dump_json(result, warnings="error", by_alias=True, round_trip=True)
-        restored = adapter.validate_json(encoded)
+        # By name, because a field's aliases for reading and for writing can differ.
+        encoded = adapter_for(annotation).dump_json(result, warnings="error", by_alias=False, round_trip=True).decode()
+        restored = decode_result(encoded, annotation)
         if annotation is Any and restored != result:
             raise ValueError("it is not plain JSON")
+        if _MASKED in encoded and restored != result:
+            raise ValueError("it holds a secret")
     except (ValueError, TypeError, PydanticUserError) as error:
         raise UnstorableResult(
             f'Step "{step_name}" ran, but the {type(result).__name__} that it returned cannot be stored: {error}. '
-            "Return plain JSON, or name a type that pydantic supports as the return annotation or with `returns=`."
+            + _ADVICE
         ) from error
-    return encoded.decode()
+    return encoded
 
 
-def _plain(value: object) -> bool:
-    with suppress(TypeError, ValueError, RecursionError):
-        return bool(msgspec.json.decode(msgspec.json.encode(value)) == value)
-    return False
-
-
-def encode_exception(error: Exception) -> str:
-    attributes = vars(error) | {name: getattr(error, name) for name in ("errno",) if hasattr(error, name)}
-    return to_json(
-        {
-            "classes": [[cls.__module__, cls.__qualname__] for cls in type(error).__mro__[:-3]],
-            "text": storable_text(str(error)),
-            "args": [arg if _plain(arg) else storable_text(str(arg)) for arg in error.args],
-            "attributes": {name: value for name, value in attributes.items() if _plain(value)},
-        }
-    )
-
-
-def decode_exception(encoded: str) -> Exception:
-    """Rebuilds it as the nearest class that is loaded, so that the same `except` clause catches it."""
-    stored = msgspec.json.decode(encoded)
-    loaded = _subclasses_of(Exception)
-    for module, qualname in stored["classes"]:
-        # A class defined inside a function exists once for each call.
-        originals = tuple(cls for cls in loaded if (cls.__module__, cls.__qualname__) == (module, qualname))
-        if originals == (ValidationError,):
-            return ValidationError.from_exception_data(stored["text"], [])
-        with suppress(AttributeError, IndexError, TypeError):
-            # Its own __init__ and __str__ may need objects that were not stored.
-            replayed: Any = type(originals[0].__name__, originals, {"__str__": lambda _: stored["text"]})
-            error: Exception = replayed.__new__(replayed)
-            error.args = tuple(stored["args"])
-            for name, value in stored["attributes"].items():
-                setattr(error, name, value)
-            return error
-    return StepFailed(stored["text"])
-
-
-def _subclasses_of(base: type[Exception]) -> set[type[Exception]]:
-    return {cls for child in base.__subclasses__() for cls in (child, *_subclasses_of(child))}
+def decode_result(encoded: str, annotation: Any) -> Any:
+    return adapter_for(annotation).validate_json(encoded, by_alias=False, by_name=True)
 
 
 def whole_numbers(value: Any) -> Any:

@@ -88,7 +88,8 @@ class MemoryHost:
         assignment, journal = copy.deepcopy((self.assignment, self.journal))
         self._turn: Turn = self.agent.start_turn(assignment, journal, self, contextvars.Context())
         ending = await self._ending
-        await asyncio.gather(*(t for t, b in self._turn.family.members.items() if b.owned), return_exceptions=True)
+        while unwinding := [task for task, branch in self._turn.family.members.items() if branch.owned]:
+            await asyncio.wait(unwinding, timeout=0.05)
         return ending
 
     def _steps_not_reached(self) -> set[str]:
