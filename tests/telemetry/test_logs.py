@@ -11,7 +11,7 @@ from django.urls import resolve
 
 from hall_platform.telemetry.logs import JsonLines
 from hall_platform.telemetry.subjects import About, Subject
-from tests.harness import message
+from tests.harness import eventually, message
 from tests.harness.installation import run_agenthall
 from tests.telemetry.test_metrics import scrape
 from tests.telemetry.test_traces import new_trace
@@ -67,6 +67,9 @@ async def test_an_outage_takes_a_few_lines(cluster):
     assert "agenthall_redis_up 0.0" in scrape(cluster.url).text
     cluster.terminate("postgres")
     assert [scrape(cluster.url).status_code for _ in range(2)] == [503, 503]
+    await eventually(
+        lambda: "psycopg.pool" in {line["logger"] for line in lines_of(cluster, "sweeper-1")[before["sweeper-1"] :]}
+    )
     await asyncio.sleep(1)
     cluster.revive("postgres")
     cluster.revive("valkey")
