@@ -94,6 +94,7 @@ async def pages(hall):
         "An agent": f"{tenant}/agents/probe/",
         **{name.title(): f"{tenant}/{name}/" for name in ("agents", "playground", "members", "callers", "usage")},
         "Audit log": f"{tenant}/audit/",
+        **{f"API: {name}": f"/api/v1/tenants/acme/{name}" for name in ("tasks", "audit", "approvals")},
         "Inbox": "/inbox/?tab=open",
         "Tasks in the admin": "/admin/tasks/task/",
     }

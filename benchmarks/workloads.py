@@ -12,7 +12,7 @@ from dataclasses import replace
 from benchmarks.callers import decode, text_of
 from benchmarks.http import Receiver
 
-SECONDS = 4
+SECONDS = 2
 
 
 def numbers(count):

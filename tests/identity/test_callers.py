@@ -7,13 +7,14 @@ from a2a.types.a2a_pb2 import AgentCard
 from django.core.exceptions import ValidationError
 from django.test import override_settings
 from django.utils import timezone
+from django_scopes import scopes_disabled
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from hall_platform.callers import actions
 from hall_platform.callers.keys import issue_key, revoke_key, rotate_key
-from hall_platform.callers.models import ApiKey
+from hall_platform.callers.models import ApiKey, Caller
 from hall_platform.callers.policy import AccessPolicy
-from hall_platform.callers.principals import principal_for, recheck
+from hall_platform.callers.principals import principal_for, standing_of
 from hall_platform.callers.schemes import issuer_keys
 from hall_platform.database import in_database
 from hall_platform.digests import digest_of
@@ -142,30 +143,31 @@ def test_an_issuer_at_a_private_address_is_refused(quiet_team):
 
 
 def test_a_person_is_a_caller_while_they_are_a_member(quiet_team, new_team):
-    viewer, door = quiet_team.add_member("viewer"), door_of(quiet_team)
+    viewer = quiet_team.add_member("viewer")
     principal = principal_for(viewer, quiet_team.tenant.pk, "probe")
-    assert principal == principal_for(viewer, quiet_team.tenant.pk, "probe") == recheck(principal, door)
+    assert principal == principal_for(viewer, quiet_team.tenant.pk, "probe")
     assert principal.requester_id == viewer.pk
     with pytest.raises(Forbidden):
         principal_for(new_team().owner, quiet_team.tenant.pk, "probe")
     update_user(None, viewer, is_active=False)
     with pytest.raises(Forbidden):
-        recheck(principal, door)
+        standing_now(principal).admit("probe")
 
 
-async def test_a_recheck_never_widens_rights(quiet_team, new_team):
+def standing_now(principal):
+    with scopes_disabled():
+        return standing_of(Caller.objects.get(pk=principal.caller_id), principal.requester_id, principal.scopes)
+
+
+async def test_a_stored_principal_never_gains_rights(quiet_team):
     actions.update_caller(None, quiet_team.caller, scopes=["read", "write"])
     before = await principal_at(door_of(quiet_team), {"X-API-Key": quiet_team.key})
     stranger = await principal_at(door_of(quiet_team, anonymous=True), {})
     actions.update_caller(None, quiet_team.caller, scopes=["read", "pay"], all_agents=False, agents=["probe"])
-    assert recheck(before, door_of(quiet_team)).scopes == {"a2a", "read"}
-    for principal, door in [
-        (before, door_of(quiet_team, "expenses")),
-        (before, door_of(new_team())),
-        (stranger, door_of(quiet_team)),
-    ]:
-        with pytest.raises(Forbidden):
-            recheck(principal, door)
+    assert standing_now(before).admit("probe").scopes == {"a2a", "read"}
+    with pytest.raises(Forbidden):
+        standing_now(before).admit("expenses")
+    assert AccessPolicy().accepts(before.via) and not AccessPolicy().accepts(stranger.via)
 
 
 def test_every_policy_gives_a_card_that_signing_leaves_whole():
