@@ -1,6 +1,7 @@
 """Celery and Redis. They carry only hints, so losing either delays work and loses none."""
 
 import functools
+import ssl
 
 import redis
 from celery import Celery
@@ -25,6 +26,8 @@ def celery_app() -> Celery:
     app.conf.update(
         # A job that is lost is sent again by the sweeper, so nothing is kept for redelivery.
         broker_transport_options={**TIMEOUTS, "ack_emulation": False, "priority_steps": [0], "max_retries": 0},
+        # Left to itself, Kombu accepts any certificate. Options in the address take the place of these.
+        broker_use_ssl=url.startswith("rediss://") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
