@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 
 async def listen(group: str, hear: Callable[[dict[str, Any]], None]) -> NoReturn:
     """Runs until cancelled. Messages are missed while Redis is away, so check the database now and then too."""
+    layer: Any = channel_layers.make_backend("default")  # just one, because each stays for as long as its loop
     while True:
-        layer: Any = channel_layers.make_backend("default")
         try:
             async with asyncio.timeout(_SILENCE_SECONDS) as silence:
                 channel = await layer.new_channel()
