@@ -3,7 +3,6 @@
 import logging
 from datetime import timedelta
 from itertools import accumulate
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
@@ -15,6 +14,7 @@ from hall_platform.database import is_outage
 from hall_tasks.files.folders import Folder
 from hall_tasks.retention.models import Retention
 from hall_tasks.store.models import Task
+from hall_tasks.store.rows import first_id_at
 from hall_tasks.webhooks.models import Webhook
 
 BATCH_TASKS, BATCH_EVENTS = 100, 20_000
@@ -39,10 +39,8 @@ def delete_old_tasks() -> bool:
 
 def _delete_batch(tenant_id: int, days: int) -> int:
     cutoff = timezone.now() - timedelta(days=days)
-    # An id begins with the time of its creation, so the tenant's index finds old tasks with no index of our own.
-    newest_id = UUID(int=int(cutoff.timestamp() * 1000) << 80)
     with transaction.atomic(), scope(tenant=tenant_id):
-        ended = Task.objects.filter(id__lt=newest_id, status_at__lt=cutoff, state__in=TERMINAL_STATES)
+        ended = Task.objects.filter(id__lt=first_id_at(cutoff), status_at__lt=cutoff, state__in=TERMINAL_STATES)
         old = ended.exclude(Exists(Webhook.objects.filter(task=OuterRef("pk"), due_at__isnull=False))).order_by("id")
         found = list(old.select_for_update(skip_locked=True).values_list("id", "last_seq")[:BATCH_TASKS])
         events_before = accumulate((events for _, events in found), initial=0)

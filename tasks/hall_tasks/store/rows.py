@@ -3,6 +3,7 @@
 import os
 import time
 from datetime import datetime
+from uuid import UUID
 
 from msgspec import Struct
 
@@ -59,3 +60,8 @@ def new_task_id() -> str:
     """A version 7 UUID with no counter: an anonymous caller's only proof of a task is that it knows the id."""
     random = os.urandom(9).hex()
     return as_uuid(f"{time.time_ns() // 1_000_000:012x}7{random[:3]}a{random[3:]}")
+
+
+def first_id_at(moment: datetime) -> UUID:
+    """An id begins with its task's time of creation, so an index of ids also finds tasks by age."""
+    return UUID(int=int(moment.timestamp() * 1000) << 80)
