@@ -40,19 +40,16 @@ def find_route(path: str) -> Route | None:
 
 
 async def serve_rest(exchange: Exchange, route: Route) -> None:
-    try:
-        call = await exchange.open_call()
-        fields = await exchange.read_json(call, if_empty=b"{}")
-        call.negotiate(Binding.HTTP_JSON, exchange.version)
-        if not isinstance(fields, dict):
-            raise InvalidRequest("A request is one JSON object.")
-        outcome = await perform(call, route.operations[exchange.method], exchange.query | fields | route.fields)
-        if isinstance(outcome, str):
-            await exchange.answer(call, outcome, A2A_JSON)
-        else:
-            await exchange.stream(call, outcome, lambda frame: frame.json)
-    except Exception as error:
-        await refuse(exchange, error)
+    call = await exchange.open_call()
+    fields = await exchange.read_json(call, if_empty=b"{}")
+    call.negotiate(Binding.HTTP_JSON, exchange.version)
+    if not isinstance(fields, dict):
+        raise InvalidRequest("A request is one JSON object.")
+    outcome = await perform(call, route.operations[exchange.method], exchange.query | fields | route.fields)
+    if isinstance(outcome, str):
+        await exchange.answer(call, outcome, A2A_JSON)
+    else:
+        await exchange.stream(call, outcome, lambda frame: frame.json)
 
 
 async def refuse(exchange: Exchange, error: Exception) -> None:
