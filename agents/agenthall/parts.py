@@ -33,9 +33,14 @@ def text_of(message: Message) -> str:
     return "\n".join(filter(None, texts))
 
 
+def bare_type(media_type: str) -> str:
+    """Without its parameters, and in lower case."""
+    return media_type.partition(";")[0].strip().lower()
+
+
 def media_type_of(part: Part) -> str:
     if part.media_type:
-        return part.media_type.partition(";")[0].strip().lower()
+        return bare_type(part.media_type)
     if part.text is not None:
         return "text/plain"
     return "application/json" if part.is_data else "application/octet-stream"
@@ -43,7 +48,7 @@ def media_type_of(part: Part) -> str:
 
 def matches_mode(media_type: str, mode: str) -> bool:
     """Either side may be a range such as `image/*`."""
-    first, second = (side.partition(";")[0].strip().lower().partition("/")[::2] for side in (media_type, mode))
+    first, second = (bare_type(side).partition("/")[::2] for side in (media_type, mode))
     return all(left == right or "*" in (left, right) for left, right in zip(first, second, strict=True))
 
 

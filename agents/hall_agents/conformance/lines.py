@@ -16,6 +16,7 @@ from google.protobuf import json_format, message_factory
 from google.rpc.error_details_pb2 import ErrorInfo
 from yarl import URL
 
+from agenthall.parts import bare_type
 from hall_agents.conformance import events
 from hall_agents.conformance.dialects import GET_CARD, GET_PUSH, STREAM, Json, dialect_of
 from hall_agents.conformance.network import MAX_ANSWER_BYTES, UNREACHABLE, Network, read_body, read_documents
@@ -119,7 +120,7 @@ class _HttpLine(Line):
         headers = {"Content-Type": "application/json", **envelope.headers}
         content = None if body is None else json.dumps(body).encode()
         async with self.network.request(verb, target, headers, content) as response:
-            answer.content_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            answer.content_type = bare_type(response.headers.get("Content-Type", ""))
             if response.status < 300:
                 async for document in read_documents(response):
                     self._raise_for(document, response.status)

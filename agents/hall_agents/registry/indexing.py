@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from agenthall.parts import bare_type
 from hall_agents.catalog.cards import build_card
 from hall_agents.catalog.directory import serve
 from hall_agents.catalog.models import Agent
@@ -73,7 +74,7 @@ def _distinct(words: Iterable[str]) -> list[str]:
 
 
 def _modes(skills: list[Card], key: str, defaults: list[str]) -> list[str]:
-    return _distinct(mode.partition(";")[0] for skill in skills or [{}] for mode in skill.get(key) or defaults)
+    return _distinct(bare_type(mode) for skill in skills or [{}] for mode in skill.get(key) or defaults)
 
 
 def grade_of(card: Card, *, signed: bool) -> Grade:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from agenthall.parts import bare_type
+
 _NICKNAMES = {
     "audio": "audio/*",
     "csv": "text/csv",
@@ -40,7 +42,7 @@ class Wishes:
 
 
 def media_type(word: str) -> str:
-    word = word.partition(";")[0].strip().lower()
+    word = bare_type(word)
     return _NICKNAMES.get(word) or _NICKNAMES.get(word.removesuffix("s"), word)
 
 

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from a2a.types import Part, Task, TaskState
 
+from agenthall.parts import bare_type
 from hall_agents.conformance import events
 from hall_agents.conformance.dialects import SEND
 from hall_agents.conformance.lines import NEEDS_EXTENSION, TIMED_OUT, Answer
@@ -39,21 +40,17 @@ def _check_output_modes(subject: Subject, sample: Sample, output: list[Part]) ->
     faults = [
         f"{sample} returned {part.media_type or part.WhichOneof('content')}"
         for part in output
-        if not any(_fits(part, _bare(mode)) for mode in modes)
+        if not any(_fits(part, bare_type(mode)) for mode in modes)
     ]
     if output and modes:
         subject.notes.faults("skill.output-modes", f"the output modes {', '.join(modes)}", faults)
-
-
-def _bare(media_type: str) -> str:
-    return media_type.partition(";")[0].strip().lower()
 
 
 def _fits(part: Part, mode: str) -> bool:
     if "/" not in mode or mode == "*/*":  # a malformed mode is the lint's finding
         return True
     if part.media_type:
-        return fnmatchcase(_bare(part.media_type), mode)
+        return fnmatchcase(bare_type(part.media_type), mode)
     if part.HasField("text"):
         return mode.startswith("text/") or mode.endswith(("json", "xml", "yaml"))
     return mode.endswith(("json", "/*")) if part.HasField("data") else True
