@@ -5,6 +5,7 @@ import atexit
 import functools
 import logging
 import threading
+import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -100,4 +101,4 @@ def _finish() -> None:
     for _ in range(20):
         if not (_has_news.is_set() or _delivering.locked()):
             return
-        threading.Event().wait(0.05)
+        time.sleep(0.05)
