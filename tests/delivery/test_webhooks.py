@@ -253,7 +253,7 @@ async def test_a_name_that_resolves_to_a_private_address_is_never_contacted(crew
         return delivery.attempts[0]
 
     task, served = await crew.client().send("hi"), await find_served(crew.slug, "probe")
-    of_task = (served.agent.pk, crew.caller.pk, task["contextId"], False, 0)
+    of_task = (served.agent.pk, crew.caller.pk, task["contextId"], False, 0, "", crew.slug)
     url, addresses = receiver.url.replace("127.0.0.1", "hooks.test"), []
     add = partial(with_message, Call(served, Principal(crew.caller.pk)), TaskPushNotificationConfig(url=url), None)
     monkeypatch.setattr(guard, "resolve", resolve)
