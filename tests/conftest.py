@@ -32,7 +32,7 @@ ENVIRONMENT = {
 }
 
 # These start first, so that the workers finish together.
-SLOWEST_FOLDERS = ["ops", "runtime", "cards", "kinds", "protocol", "web", "delivery", "approvals", "identity", "chaos"]
+SLOWEST_FOLDERS = ["web", "ops", "cards", "runtime", "protocol", "kinds", "approvals", "delivery", "identity", "chaos"]
 
 for name in os.environ.keys() - clean_environment().keys():
     del os.environ[name]

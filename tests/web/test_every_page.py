@@ -34,6 +34,7 @@ async def faults_of(page, url):
     return [f"{url} {fault}" for fault in faults]
 
 
+@pytest.mark.timeout(480)  # dozens of pages, each judged twice
 @pytest.mark.parametrize("pages", ["full", "empty", "public", "operator"])
 async def test_pages_are_accessible_and_fit_a_phone(pages, furnished, new_team, browser):
     assert AXE.exists(), "Run tests/install-tools.sh, which installs axe-core."
