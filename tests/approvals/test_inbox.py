@@ -4,6 +4,7 @@ import re
 import httpx
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from playwright.async_api import expect
 
 from hall_console.inbox import listing
@@ -69,6 +70,25 @@ async def test_filters_and_pages_reach_every_request_with_a_fixed_number_of_quer
     assert "Paged 5" in ann.get("/inbox/?tab=history&outcome=denied").text
     assert "Paged 5" not in ann.get("/inbox/?tab=history&outcome=approved").text
     assert ann.get("/inbox/?q=%00&after=x&tenant=%00&tab=odd").status_code == 200
+
+
+async def test_a_search_looks_through_a_window_and_offers_to_go_on(office, monkeypatch):
+    monkeypatch.setattr(listing, "WINDOW", 1)
+    made = [await office.request(title=title, group="finance") for title in ["Needle", "Hay"] * 3]
+    for each in made:
+        deny(office.bo, each)
+    closed = office.approvals(pk__in=[each.pk for each in made])
+    closed.update(closed_at=timezone.now())  # ties must neither hide nor repeat a row
+    client, url, found = signed_in(office.ann), "/inbox/?tab=history&q=needle", []
+    for _ in range(3):
+        page = (await in_database(client.get, url)).text
+        found += re.findall(r'id="row-([^"]+)"', page)
+        if len(found) < 3:
+            assert "Search older requests" in page
+            url = re.search(r'id="older" href="([^"]+)"', page)[1].replace("&amp;", "&")
+        else:
+            break
+    assert sorted(found) == sorted(str(each.pk) for each in made[::2])
 
 
 async def test_without_scripts_an_approver_reads_files_edits_and_answers(office, hall, browser):

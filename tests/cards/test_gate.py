@@ -25,6 +25,7 @@ from hall_tasks.store.models import Task
 from tests.harness import RpcError, Up, artifact_text, eventually
 from tests.harness.installation import run_agenthall, status_of
 from tests.harness.services import scratch
+from tests.web.people import visitor
 
 
 async def greeting(team):
@@ -82,6 +83,21 @@ async def test_a_failing_version_is_refused_with_the_reason_and_the_published_on
     assert await greeting(team) == "Hello, Bo"
     with pytest.raises(ValidationError, match="cannot be changed: published"):
         update_agent(team.owner, agent, published=broken)
+
+
+@pytest.mark.parametrize(("base", "end"), [("/t", "/"), ("/api/v1/tenants", "")], ids=["console", "API"])
+async def test_neither_publishing_nor_rolling_back_gets_a_failing_version_past_the_gate(team, base, end):
+    agent, secret = create_agent(team.owner, team.tenant, "greeter"), set_secret(None, team.tenant, "DOOR_CODE", "1")
+    for chosen in ({"needs_secret": True}, {"greeting": "Hej"}):
+        publishing.publish_version(team.owner, draft_version(team.owner, agent, settings=chosen))
+    draft_version(team.owner, agent, settings={"broken": True})
+    delete_secret(None, secret)  # which breaks the first version
+    async with visitor(team.owner, f"{base}/{team.slug}/agents/greeter") as owner:
+        for move, reason in {"versions/3/publish": "The greeter is out of order", "roll-back": "skill.sample"}.items():
+            answer = await owner.post(f"/{move}{end}", follow_redirects=True)
+            assert reason in answer.text
+            assert states(team, agent) == ["retired", "published", "draft"]
+    await serves(team, "Hej, Bo")
 
 
 def test_the_gate_runs_only_safe_samples_once_and_leaves_no_way_in(team):

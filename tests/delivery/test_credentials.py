@@ -5,9 +5,12 @@ import pytest
 
 from agenthall import Agent, Context
 from agenthall.testing import start
+from hall_platform.tenants.members import remove_member
+from hall_platform.tenants.models import Member
 from hall_tasks.credentials.models import Credential
 from tests.harness import artifact_text
 from tests.harness.browsing import sign_in
+from tests.web.people import visitor
 
 SIGN_IN = {"metadata": {"skillId": "sign_in"}}
 
@@ -84,6 +87,18 @@ async def test_the_requester_enters_it_on_a_page(crew, hall, page, token):
     await page.get_by_text("carries on by itself").wait_for()
     await client.until(mine["id"], "input-required")
     assert artifact_text(await client.send("yes", taskId=mine["id"])) == hashlib.sha256(token.encode()).hexdigest()
+
+
+async def test_a_requester_who_has_left_the_tenant_no_longer_finds_the_page(crew):
+    leaving = crew.add_member("owner")
+    task = await crew.client("clerk", crew.add_caller("leaving", created_by=leaving)[1]).send("go", **SIGN_IN)
+    url = addresses(task)["credentialPage"]
+    async with visitor(leaving) as person:
+        assert (await person.get(url)).status_code == 200
+        with crew.scope():
+            remove_member(None, Member.objects.get(user=leaving))
+        assert (await person.get(url)).status_code == 404
+        assert (await person.post(url, data={"secret": "too late"})).status_code == 404
 
 
 def test_the_test_kit_supplies_one_or_lets_it_expire():

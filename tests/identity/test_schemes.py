@@ -9,6 +9,7 @@ from urllib.parse import quote
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import rsa
+from django.conf import settings
 from django.utils import timezone
 from oauth2_provider.models import AccessToken
 
@@ -26,7 +27,7 @@ from hall_platform.refusals import Unauthenticated
 from tests.identity.pki import PROXY_ADDRESS, Certified, Nginx
 from tests.identity.provider import Provider
 from tests.identity.support import ask_for_token, bearer, door_of, post_form, token_for, unique
-from tests.identity.wires import BINDINGS, Attempt
+from tests.identity.wires import BINDINGS, Attempt, runs_as_mcp_tool
 
 SCOPE = "vault:open"
 BOTH = f"a2a {SCOPE}"
@@ -208,6 +209,18 @@ async def test_scheme(cast, case):
     status, make = TABLE[case]
     attempt = make(cast)
     assert {send.__name__: await send(attempt) for send in BINDINGS} == {send.__name__: status for send in BINDINGS}
+
+
+# MCP always asks for a credential, and is one audience for all the tenant's agents.
+OTHERWISE_AT_MCP = {"anonymous": False, "oidc for another audience": True}
+
+
+@pytest.mark.parametrize("case", TABLE)
+async def test_scheme_at_mcp(cast, case, monkeypatch):
+    url, mcp = cast.team.url, f"{settings.PUBLIC_URL}/mcp/{cast.team.slug}"
+    monkeypatch.setattr(cast.team, "url", lambda agent: url(agent) if agent in ("", "vault-2") else mcp)
+    status, make = TABLE[case]
+    assert await runs_as_mcp_tool(make(cast)) == OTHERWISE_AT_MCP.get(case, status == 200)
 
 
 async def test_an_expired_certificate_is_refused_even_if_the_proxy_lets_it_through(cast):

@@ -2,6 +2,7 @@ import hashlib
 import subprocess
 
 import pytest
+from aiohttp import web
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from cryptography.fernet import Fernet, InvalidToken
@@ -20,8 +21,8 @@ from hall_platform.expiry import forget_expired
 from hall_platform.oauth.actions import register_client
 from hall_platform.secrets.actions import MissingSecret, read_secret, set_secret
 from hall_platform.tenants.invitations import invite
-from tests.harness import artifact_text
-from tests.identity.support import ask_for_token, post_form, token_for, unique, visitor
+from tests.harness import artifact_text, message
+from tests.identity.support import ask_for_token, post_form, serving, token_for, unique, visitor
 from tests.identity.test_oauth import REDIRECT, consent, redeem
 
 
@@ -48,6 +49,10 @@ def test_after_rotation_only_the_new_key_is_needed(quiet_team):
         transaction.set_rollback(True)  # other tests share this database
 
 
+async def accept(request):
+    return web.Response()
+
+
 async def test_a_dump_and_the_log_hold_nothing_usable(team, hall):
     tenant, owner, caller = team.tenant, team.owner, team.caller
     update_caller(None, caller, scopes=["vault:open"])
@@ -56,6 +61,11 @@ async def test_a_dump_and_the_log_hold_nothing_usable(team, hall):
     assert artifact_text(await team.client("vault").send("use BANK")) == hashlib.sha256(bank.encode()).hexdigest()
     assert (await team.client("vault").send("use BANK and fail"))["status"]["state"] == "TASK_STATE_FAILED"
 
+    in_url = unique("hook")
+    async with serving(accept) as port:
+        push = {"taskPushNotificationConfig": {"url": f"http://127.0.0.1:{port}/?token={in_url}"}}
+        await team.client("vault").call("SendMessage", {"message": message("hello"), "configuration": push})
+
     robot, client_secret = register_client(None, caller)
     app, _ = register_client(None, caller, "authorization_code", redirect_uris=[REDIRECT], public=True)
     device, _ = register_client(None, caller, "device_code", public=True)
@@ -63,6 +73,7 @@ async def test_a_dump_and_the_log_hold_nothing_usable(team, hall):
     TOTP.activate(owner, totp := generate_totp_secret())
     secrets = {
         "tenant secret": bank,
+        "webhook's URL": in_url,
         "API key": team.key,
         "password": team.password,
         "client secret": client_secret,

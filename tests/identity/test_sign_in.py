@@ -3,20 +3,23 @@ import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
 from django.conf import settings
 from django.core import mail
 from django.test import override_settings
+from django.urls import reverse
 from django_scopes import scopes_disabled
 
+from hall_console.api.tokens import issue_token
 from hall_platform.people.actions import create_user, update_user
 from hall_platform.people.models import Session, User
 from hall_platform.tenants.access import permissions_of
 from hall_platform.tenants.invitations import invite
 from hall_platform.tenants.members import add_member, remove_member
-from hall_platform.tenants.models import Member
+from hall_platform.tenants.models import Member, Tenant
 from tests.identity.provider import Provider
-from tests.identity.support import audited, unique, visitor
+from tests.identity.support import audited, bearer, unique, visitor
 
 PASSWORD = "a long walk by the river"
 
@@ -167,22 +170,76 @@ def test_an_invitation_lapses_with_the_owner_who_sent_it(quiet_team):
     assert visitor().get(link).status_code == 404
 
 
-def test_single_sign_on_admits_known_and_invited_people_only(person, quiet_team):
-    def through(provider, email, verified=True):
-        provider.person = {"sub": unique("subject"), "email": email, "email_verified": verified}
-        client = visitor()
-        query = parse_qs(urlsplit(client.post("/accounts/oidc/sso/login/").url).query)
-        client.get("/accounts/oidc/sso/login/callback/", {"code": "code", "state": query["state"][0]})
-        return signed_in_as(client)
-
+@pytest.fixture
+def provider():
     with Provider() as provider:
         app = {"provider_id": "sso", "client_id": "agenthall", "secret": "s", "settings": {"server_url": provider.url}}
         with override_settings(SOCIALACCOUNT_PROVIDERS={"openid_connect": {"APPS": [app]}}):
-            newcomer = f"{unique('new')}@example.com"
-            assert through(provider, person.email, verified=False) is None
-            assert through(provider, person.email) == person
-            assert through(provider, newcomer) is None
-            _, link = invite(None, quiet_team.tenant, newcomer, "viewer")
-            assert "/accounts/oidc/sso/login/" in visitor().get(link).text
-            assert through(provider, newcomer, verified=False) is None
-            assert through(provider, newcomer).email == newcomer
+            yield provider
+
+
+def through(provider, email, verified=True):
+    provider.person = {"sub": unique("subject"), "email": email, "email_verified": verified}
+    client = visitor()
+    query = parse_qs(urlsplit(client.post("/accounts/oidc/sso/login/").url).query)
+    client.get("/accounts/oidc/sso/login/callback/", {"code": "code", "state": query["state"][0]})
+    return signed_in_as(client)
+
+
+def after_a_reset(provider, email):
+    client, new = visitor(), "another walk by the sea"
+    client.post("/accounts/password/reset/", {"email": email})
+    client.post(client.get(mailed_link()).url, {"password1": new, "password2": new})
+    return signed_in_as(sign_in(email, new))
+
+
+def test_single_sign_on_admits_known_and_invited_people_only(person, quiet_team, provider):
+    newcomer = f"{unique('new')}@example.com"
+    assert through(provider, person.email, verified=False) is None
+    assert through(provider, person.email) == person
+    assert through(provider, newcomer) is None
+    _, link = invite(None, quiet_team.tenant, newcomer, "viewer")
+    assert "/accounts/oidc/sso/login/" in visitor().get(link).text
+    assert through(provider, newcomer, verified=False) is None
+    assert through(provider, newcomer).email == newcomer
+
+
+def settle_in(team, by_email):
+    """Makes an account from the emailed link or the inviter's, with TOTP, a token and an outside identity."""
+    name, client = unique("new"), visitor()
+    _, shown = invite(team.owner, team.tenant, f"{name}@example.com", "viewer")
+    page = client.get(mailed_link() if by_email else f"{shown}?proof=guessed").text
+    action = re.search(r'action="(/accounts/invitations/[^"]+)"', page)[1]
+    client.post(action, {"username": name, "password1": PASSWORD, "password2": PASSWORD})
+    user = signed_in_as(client)
+    TOTP.activate(user, generate_totp_secret())
+    SocialAccount.objects.create(user=user, provider="sso", uid=name)
+    return user, client, bearer(issue_token(user, user, "mine", "decide", 30))
+
+
+@pytest.mark.parametrize("arrive", [after_a_reset, through])
+def test_an_inviter_who_made_the_account_loses_it_to_the_owner_of_the_address(quiet_team, provider, arrive):
+    user, inviter, token = settle_in(quiet_team, by_email=False)
+    assert visitor().get("/api/v1/me", headers=token).status_code == 200
+    assert arrive(provider, user.email) == user
+    assert visitor().get("/api/v1/me", headers=token).status_code == 401
+    assert inviter.get("/accounts/2fa/").status_code == 302
+    assert signed_in_as(sign_in(user.username)) is None
+    assert not SocialAccount.objects.filter(uid=user.username).exists()
+
+    TOTP.activate(user, generate_totp_secret())
+    assert through(provider, user.email) is None
+
+
+@pytest.mark.parametrize("arrive", [after_a_reset, through])
+def test_an_account_from_the_emailed_link_keeps_its_second_factor(quiet_team, provider, arrive):
+    user, _, token = settle_in(quiet_team, by_email=True)
+    assert arrive(provider, user.email) is None
+    assert visitor().get("/api/v1/me", headers=token).status_code == 200
+
+
+@pytest.mark.parametrize("by_email", [True, False])
+def test_a_new_tenant_goes_only_to_a_confirmed_address(quiet_team, operator, by_email):
+    user, slug = settle_in(quiet_team, by_email)[0], unique("tenant")
+    visitor(operator).post(reverse("console:new-tenant"), {"name": slug, "slug": slug, "owner": user.email})
+    assert bool(permissions_of(user, Tenant.objects.get(slug=slug).pk)) == by_email

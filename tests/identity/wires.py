@@ -28,15 +28,18 @@ def _sending():
     return {"message": message("hello"), "configuration": {"returnImmediately": True}}
 
 
-async def _post(attempt, path, body, version="1.0"):
+async def _request(attempt, url, body, headers):
     base = f"https://127.0.0.1:{attempt.nginx.port}" if attempt.nginx else settings.PUBLIC_URL
     tls = attempt.nginx.context(attempt.certificate) if attempt.nginx else trusted()
     async with httpx.AsyncClient(base_url=base, verify=tls, trust_env=False, timeout=60) as http:
-        headers = {"A2A-Version": version, **attempt.headers}
-        url = f"/a2a/{attempt.tenant}/{attempt.agent}{path}"
-        response = await http.post(url, json=body, headers=headers, params=attempt.query)
-    assert ("error" in response.json()) == (response.status_code != 200), response.text
+        response = await http.post(url, json=body, headers=headers | attempt.headers, params=attempt.query)
     assert ("WWW-Authenticate" in response.headers) == (response.status_code == 401)
+    return response
+
+
+async def _post(attempt, path, body, version="1.0"):
+    response = await _request(attempt, f"/a2a/{attempt.tenant}/{attempt.agent}{path}", body, {"A2A-Version": version})
+    assert ("error" in response.json()) == (response.status_code != 200), response.text
     return response.status_code
 
 
@@ -70,6 +73,23 @@ async def over_grpc(attempt):
         except grpc.aio.AioRpcError as error:
             return GRPC_STATUSES.get(error.code(), error)
     return 200
+
+
+async def runs_as_mcp_tool(attempt):
+    """MCP answers for a whole tenant, so an agent that refuses the caller is only missing from the tools."""
+
+    async def ask(method, **params):
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
+        response = await _request(attempt, f"/mcp/{attempt.tenant}", body, headers)
+        assert response.status_code in (200, 401, 403), response.text
+        return response.json().get("result")
+
+    listed = await ask("tools/list") or {"tools": []}
+    is_listed = attempt.agent in [tool["name"] for tool in listed["tools"]]
+    called = await ask("tools/call", name=attempt.agent, arguments={"message": "hello"})
+    assert bool(called and not called.get("isError")) == is_listed, called
+    return is_listed
 
 
 BINDINGS = [json_rpc, json_rpc_0_3, http_json, over_grpc]

@@ -132,6 +132,18 @@ async def test_running_again_makes_the_person_the_caller_and_keeps_the_files(fur
         assert AuditEntry.objects.get(action="task.rerun", target=first["id"]).details["new_task"] == again
 
 
+async def test_running_again_commits_its_audit_entry_with_the_task(furnished, hall):
+    first = await furnished.client().send("hello")
+    async with visitor(furnished.owner) as owner:
+        await owner.post(f"/t/{furnished.slug}/tasks/{first['id']}/run-again/")
+    # A row's xmin names the transaction that wrote it.
+    [(together,)] = hall.sql(
+        "SELECT entry.xmin = event.xmin FROM audit_auditentry entry, tasks_event event "
+        f"WHERE target = '{first['id']}' AND event.task_id = (details ->> 'new_task')::uuid AND event.seq = 1"
+    )
+    assert together
+
+
 async def test_the_admin_cancels_through_the_runtime_and_edits_nothing(furnished):
     task = await furnished.client().send("ask")
     async with visitor(new_operator(), "/admin/tasks/task") as operator:
