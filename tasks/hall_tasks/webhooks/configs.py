@@ -88,9 +88,10 @@ async def _checked(call: Call, config: TaskPushNotificationConfig) -> Target:
     except outbound.Refused as refusal:
         raise InvalidParams({"url": str(refusal)}) from None
     # Clients send their config with every message, so one with no id is known by its URL.
-    name = config.id or as_uuid(digest_of_text(config.url))
+    digest = digest_of_text(config.url)
+    name = config.id or as_uuid(digest)
     sealed = encrypt(credentials.to_json()) if config.token or config.authentication else ""
-    return Target(name, config.url, sealed, call.version == LEGACY_VERSION)
+    return Target(name, encrypt(config.url), digest, sealed, call.version == LEGACY_VERSION)
 
 
 def _webhooks(call: Call, task_id: str) -> QuerySet[Webhook]:

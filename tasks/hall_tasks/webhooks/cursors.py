@@ -21,7 +21,8 @@ OBSERVER = "webhooks"
 @dataclass(frozen=True, slots=True)
 class Target:
     name: str
-    url: str
+    url: str  # encrypted
+    url_digest: str
     credentials: str  # encrypted
     whole_tasks: bool
 
@@ -58,6 +59,7 @@ def _row(task: TaskRow, target: Target) -> dict[str, object]:
         "last_seq": task.last_seq,
         "name": target.name,
         "url": target.url,
+        "url_digest": target.url_digest,
         "credentials": target.credentials,
         "whole_tasks": target.whole_tasks,
     }

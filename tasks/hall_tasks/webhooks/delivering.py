@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 
 from hall_agents.catalog.listener import exemption_for
 from hall_platform import outbound
@@ -34,6 +35,10 @@ class Delivery:
         self.done = False
         self._wait: float | None = 0
         self._subject = Subject(hook.tenant_slug, task=hook.task_id, trace=hook.trace)
+
+    @cached_property
+    def _url(self) -> str:
+        return decrypt(self.hook.url)
 
     def report(self) -> Report:
         hook = self.hook
@@ -84,12 +89,12 @@ class Delivery:
                 raise outbound.Refused("The task's caller is disabled.")
             async with outbound.stream(
                 "POST",
-                hook.url,
+                self._url,
                 headers=headers | signed_headers(keys, f"msg_{hook.id}_{seq}", body),
                 body=body,
                 timeout=TIMEOUT_SECONDS,
                 max_bytes=2**16,
-                exempt=exemption_for(hook.url) if hook.trial else (),
+                exempt=exemption_for(self._url) if hook.trial else (),
             ) as reply:
                 tried.status, retry_after = reply.status, reply.headers.get("Retry-After", "")
                 with suppress(outbound.OutboundError):  # it is read only so that the connection can be used again

@@ -21,7 +21,8 @@ class Leased(msgspec.Struct, gc=False):
     id: str
     tenant_id: int
     task_id: str
-    url: str
+    url: str  # encrypted
+    url_digest: str
     credentials: str
     whole_tasks: bool
     first_seq: int
@@ -62,7 +63,7 @@ class Report:
 @dataclass(slots=True)
 class Share:
     most: int
-    busy: list[str]  # URLs to pass over
+    busy: list[str]  # digests of the URLs to pass over
 
 
 @dataclass(slots=True)

@@ -66,9 +66,10 @@ class Sender:
             slots[delivery.hook.tenant_id] += 1 + delivery.hook.size // _BYTES_PER_SLOT
         free = _SLOTS - slots.total()
         shares = {tenant_id: Share(_most((free - held) // 2), []) for tenant_id, held in slots.items()}
-        for (tenant_id, url), count in Counter((each.hook.tenant_id, each.hook.url) for each in self._held).items():
+        receivers = Counter((each.hook.tenant_id, each.hook.url_digest) for each in self._held)
+        for (tenant_id, url_digest), count in receivers.items():
             if count >= _MOST_PER_URL:
-                shares[tenant_id].busy.append(url)
+                shares[tenant_id].busy.append(url_digest)
         return Room(max(1, _most(free // 2)), shares)
 
     def _finished(self, delivery: Delivery, _: object) -> None:

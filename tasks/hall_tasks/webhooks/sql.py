@@ -5,12 +5,14 @@ Those that wait for rows lock them in order of id. A sender's are single stateme
 
 PUT = """
     INSERT INTO webhooks_webhook AS old
-        (id, tenant_id, task_id, name, url, credentials, whole_tasks, created_at, first_seq, cursor, last_seq, due_at)
-    SELECT id, tenant_id, task_id, name, url, credentials, whole_tasks, now(), last_seq, last_seq - 1, last_seq, now()
+        (id, tenant_id, task_id, name, url, url_digest, credentials, whole_tasks,
+        created_at, first_seq, cursor, last_seq, due_at)
+    SELECT id, tenant_id, task_id, name, url, url_digest, credentials, whole_tasks,
+        now(), last_seq, last_seq - 1, last_seq, now()
     FROM json_populate_recordset(NULL::webhooks_webhook, %(webhooks)s::json)
     ON CONFLICT (task_id, name) DO UPDATE
-    SET url = excluded.url, credentials = excluded.credentials, whole_tasks = excluded.whole_tasks,
-        last_seq = excluded.last_seq,
+    SET url = excluded.url, url_digest = excluded.url_digest, credentials = excluded.credentials,
+        whole_tasks = excluded.whole_tasks, last_seq = excluded.last_seq,
         due_at = CASE WHEN old.lease IS NULL AND old.cursor < excluded.last_seq THEN now() ELSE old.due_at END
 """
 
@@ -40,7 +42,7 @@ CLAIM = """
                 SELECT tenant_id, %(shares)s::jsonb -> tenant_id::text AS share FROM waiting ORDER BY random()
             ) tenant, LATERAL (
                 SELECT id FROM webhooks_webhook
-                WHERE tenant_id = tenant.tenant_id AND due_at <= now() AND (share -> 'busy' ? url) IS NOT TRUE
+                WHERE tenant_id = tenant.tenant_id AND due_at <= now() AND (share -> 'busy' ? url_digest) IS NOT TRUE
                 ORDER BY due_at LIMIT coalesce((share ->> 'most')::int, %(each)s) FOR NO KEY UPDATE SKIP LOCKED
             ) due
             LIMIT %(most)s

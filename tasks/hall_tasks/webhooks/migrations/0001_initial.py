@@ -43,7 +43,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
                 ("name", models.TextField(help_text="The id by which the caller knows it.")),
-                ("url", models.TextField()),
+                ("url", hall_platform.encryption.EncryptedTextField(help_text="It often holds a secret.")),
+                ("url_digest", models.TextField(help_text="Tells which webhooks share a receiver.")),
                 (
                     "credentials",
                     hall_platform.encryption.EncryptedTextField(
