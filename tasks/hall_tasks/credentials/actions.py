@@ -9,8 +9,9 @@ from django_scopes import scope, scopes_disabled
 
 from agenthall.journal import Kind
 from hall_platform.audit.log import record
-from hall_platform.callers.models import Caller
+from hall_platform.callers.models import Caller, CallerKind
 from hall_platform.people.models import User
+from hall_platform.tenants.access import Permission, require
 from hall_tasks import lifecycle
 from hall_tasks.credentials.models import Credential
 from hall_tasks.store.editing import editing
@@ -25,9 +26,13 @@ def access_wait(actor: User | Caller, task_id: UUID, key: str) -> JournalRecord:
     whose = {"task__requester" if isinstance(actor, User) else "task__caller": actor}
     with scopes_disabled():
         waits = JournalRecord.objects.filter(task=task_id, key=key, kind=Kind.CREDENTIAL, **whose)
-        if wait := waits.select_related("task__agent__tenant").first():
-            return wait
-    raise Http404("Not found.")
+        wait = waits.select_related("task__agent__tenant", "task__caller").first()
+    if wait is None:
+        raise Http404("Not found.")
+    # The requester of a task that another tenant delegated here is no member.
+    if isinstance(actor, User) and wait.task.caller.kind != CallerKind.VISITOR:
+        require(actor, wait.task.tenant_id, Permission.VIEW)
+    return wait
 
 
 @sensitive_variables()
