@@ -14,16 +14,16 @@ from hall_agents.catalog.models import Agent
 from hall_platform.audit.log import Actor, record
 from hall_platform.callers.principals import principal_for
 from hall_platform.people.models import User
-from hall_platform.quotas.traffic import count_request
 from hall_platform.refusals import Forbidden, Refusal
 from hall_platform.tenants.access import Permission, acting, require
 from hall_tasks import lifecycle
 from hall_tasks.calls import Call
 from hall_tasks.files.folders import Folder
 from hall_tasks.files.turns import restored
-from hall_tasks.operations import perform
-from hall_tasks.store.editing import editing
+from hall_tasks.store.editing import Edit, editing
 from hall_tasks.store.models import Event, EventKind, Task
+from hall_tasks.store.rows import TaskRow
+from hall_tasks.submitting import submit
 
 
 def permission_to_control(actor: Actor, task: Task) -> Permission:
@@ -55,13 +55,16 @@ def run_again(user: User, task: Task) -> Task:
         original = msgspec.json.decode(restored(Folder(task.tenant_id, str(task.pk)), bodies[EventKind.MESSAGE]))
         request = msgspec.json.decode(bodies.get(EventKind.REQUEST, "{}"))
         message = {name: original[name] for name in ("parts", "metadata", "extensions") if name in original}
-        again = send_as(user, task.agent, message, metadata=request.get("metadata"))
-        record(task.tenant_id, user, "task.rerun", task, agent=task.agent.slug, new_task=str(again.pk))
-        return again
+        agent = task.agent
+
+    def audit(edit: Edit, again: TaskRow) -> None:
+        record(task.tenant_id, user, "task.rerun", task, agent=agent.slug, new_task=again.id)
+
+    return send_as(user, agent, message, metadata=request.get("metadata"), also=[audit])
 
 
-def send_as(user: User, agent: Agent, message: dict[str, Any], metadata: dict[str, Any] | None = None) -> Task:
-    """Sends a ProtoJSON message with the person as its caller, under every check that a request meets.
+def send_as(user: User, agent: Agent, message: dict[str, Any], **options: Any) -> Task:
+    """Sends a ProtoJSON message with the person as its caller. `options` are those of `submit`.
 
     It commits by itself, so call it outside a transaction.
     """
@@ -69,22 +72,13 @@ def send_as(user: User, agent: Agent, message: dict[str, Any], metadata: dict[st
     with scope(tenant=agent.tenant_id):
         if agent.published is None:
             raise ValidationError(f"{agent} has no published version.")
-        request = {
-            "message": {"messageId": str(uuid.uuid4()), **message, "role": "ROLE_USER"},
-            "configuration": {"returnImmediately": True, "historyLength": 0},
-            "metadata": metadata,
-        }
+        message = {"messageId": str(uuid.uuid4()), **message, "role": "ROLE_USER"}
         try:
             call = Call(serve(agent, agent.published), principal_for(user, agent.tenant_id, agent.slug))
         except Forbidden as refusal:
             raise PermissionDenied(str(refusal)) from None
         try:
-            reply = async_to_sync(_send)(call, request)
+            task_id = async_to_sync(submit)(call, message, **options)
         except Refusal as refusal:
             raise ValidationError(str(refusal)) from None
-        return Task.objects.get(pk=msgspec.json.decode(reply)["task"]["id"])
-
-
-async def _send(call: Call, request: dict[str, Any]) -> str:
-    await count_request(call.served.agent.tenant_id, call.principal)
-    return str(await perform(call, "SendMessage", request))
+        return Task.objects.get(pk=task_id)
