@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django import forms
 from django.db.models import Q, QuerySet
@@ -16,6 +17,8 @@ from hall_tasks.approvals.deciders import waiting_for
 from hall_tasks.approvals.models import Approval, ApprovalKind, ApprovalStatus
 
 PAGE_SIZE = 30
+# No index serves the filters, so one request looks through this many rows, and offers to go on.
+WINDOW = 10_000
 _MAX_TENANT_CHOICES = 100
 
 
@@ -66,9 +69,11 @@ class Listing:
             "open": self._visible.filter(status=ApprovalStatus.OPEN),
             "history": self._visible.filter(closed_at__isnull=False),
         }
-        found = list(self._matching().select_related("tenant", "agent", "requester")[: PAGE_SIZE + 1])
-        self.rows = found[:PAGE_SIZE]
-        self.older = urlencode(self.chosen | {"after": self.rows[-1].pk}) if len(found) > PAGE_SIZE else ""
+        matching, edge = self._matching()
+        found = list(matching.select_related("tenant", "agent", "requester")[: PAGE_SIZE + 1])
+        self.rows, self.is_full = found[:PAGE_SIZE], len(found) > PAGE_SIZE
+        last = self.rows[-1].pk if self.is_full else edge
+        self.older = urlencode(self.chosen | {"after": last}) if last else ""
 
     def tabs(self) -> list[Tab]:
         return [
@@ -77,13 +82,21 @@ class Listing:
             Tab("History", "/inbox/?tab=history", "", self.tab == "history"),
         ]
 
-    def _matching(self) -> QuerySet[Approval]:
-        rows, moment = self._by_tab[self.tab], "closed_at" if self.tab == "history" else "created_at"
-        lookups = {"tenant": "tenant__slug", "kind": "kind", "outcome": "status", "stuck": "stuck"}
-        rows = rows.filter(**{lookups[name]: value for name, value in self.chosen.items() if name in lookups})
-        if text := self.chosen.get("q"):
-            rows = rows.filter(Q(title__icontains=text) | Q(agent__slug=text) | Q(requester__username=text))
+    def _matching(self) -> tuple[QuerySet[Approval], UUID | None]:
+        """Newest first; and the window's last row, if the window may not hold them all."""
+        moment = "closed_at" if self.tab == "history" else "created_at"
+        rows = self._by_tab[self.tab].order_by(f"-{moment}", "-pk")
+        if tenant := self.chosen.get("tenant"):
+            rows = rows.filter(tenant__slug=tenant)
         after = self.chosen.get("after")
         if after and (last := self._visible.filter(pk=after).values_list(moment, flat=True).first()):
             rows = rows.filter(**{f"{moment}__lte": last}).exclude(**{moment: last, "pk__gte": after})
-        return rows.order_by(f"-{moment}", "-pk").defer("request_json", "details_json")
+        lookups = {"kind": "kind", "outcome": "status", "stuck": "stuck"}
+        wanted = Q(**{lookups[name]: value for name, value in self.chosen.items() if name in lookups})
+        if text := self.chosen.get("q"):
+            wanted &= Q(title__icontains=text) | Q(agent__slug=text) | Q(requester__username=text)
+        edge = None
+        if wanted and (at_edge := list(rows.values_list("pk", moment)[WINDOW : WINDOW + 1])):
+            [(edge, earliest)] = at_edge
+            rows = rows.filter(**{f"{moment}__gte": earliest}).exclude(**{moment: earliest, "pk__lt": edge})
+        return rows.filter(wanted).defer("request_json", "details_json"), edge
