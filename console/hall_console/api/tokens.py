@@ -35,3 +35,8 @@ def revoke_token(actor: User | None, token: PersonalToken) -> None:
         require_operator(actor)
     record(None, actor, "token.revoked", token, user=token.user.username)
     token.delete()
+
+
+def revoke_all_tokens(user: User, **_: object) -> None:
+    for token in PersonalToken.objects.filter(user=user):
+        revoke_token(user, token)

@@ -1,10 +1,14 @@
 """Accounts, which belong to the platform and not to any tenant."""
 
 from allauth.account.models import EmailAddress
+from allauth.account.utils import has_verified_email
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
+from django.dispatch import Signal
 from django_scopes import scopes_disabled
+from oauth2_provider.models import AccessToken, DeviceGrant, Grant, RefreshToken
 
 from hall_platform.audit.log import Actor, record
 from hall_platform.people.models import User
@@ -13,6 +17,9 @@ from hall_platform.tenants.access import require_operator
 from hall_platform.tenants.invitations import accept_invitation
 from hall_platform.tenants.members import keep_an_owner
 from hall_platform.tenants.models import Invitation, Member
+
+# Sent with `user`, inside the transaction, to end the credentials that other apps have given the account.
+account_claimed = Signal()
 
 
 def record_for(user: User, actor: Actor, action: str, **details: object) -> None:
@@ -36,11 +43,30 @@ def create_user(
 
 
 @transaction.atomic
-def sign_up(invitation: Invitation, username: str, password: str) -> User:
-    """The address stays unverified, because whoever invited has seen the link too."""
+def sign_up(invitation: Invitation, username: str, password: str, *, owns_address: bool) -> User:
     user = _new_user(username, invitation.email, password)
+    if owns_address:
+        _vouch_for_email(user)
     accept_invitation(user, invitation)
     return user
+
+
+@transaction.atomic
+def claim_account(user: User, *, keep_password: bool) -> None:
+    """For someone who has just proved to own the account's address.
+
+    If nobody had before, an inviter may have made the account, and must not follow its owner into other tenants.
+    """
+    if has_verified_email(user, user.email):
+        return
+    if not keep_password:
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
+    for way_in in (Authenticator, SocialAccount, DeviceGrant, Grant, RefreshToken, AccessToken):
+        way_in.objects.filter(user=user).delete()
+    account_claimed.send(User, user=user)
+    _vouch_for_email(user)
+    record_for(user, user, "person.address_confirmed")
 
 
 def _new_user(username: str, email: str, password: str | None, **flags: bool) -> User:

@@ -13,6 +13,7 @@ from yarl import URL
 
 from hall_platform import encryption
 from hall_platform.addresses import client_address
+from hall_platform.people.actions import claim_account
 from hall_platform.people.models import User
 from hall_platform.tenants.models import Invitation
 
@@ -33,10 +34,19 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return settings.PUBLIC_URL + URL(super().get_reset_password_from_key_url(key)).raw_path
 
 
+def _verified_addresses(sociallogin: Any) -> list[str]:
+    return [address.email.lower() for address in sociallogin.email_addresses if address.verified]
+
+
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        is_sign_in = sociallogin.is_existing and sociallogin.state.get("process") != "connect"
+        if is_sign_in and sociallogin.user.email in _verified_addresses(sociallogin):
+            claim_account(sociallogin.user, keep_password=False)
+
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         """Only for someone who is invited, at an address that the provider has verified."""
-        verified = [address.email.lower() for address in sociallogin.email_addresses if address.verified]
+        verified = _verified_addresses(sociallogin)
         # With an address that is taken, allauth would offer a form in which to type any other.
         if User.objects.filter(email__in=verified).exists():
             return False

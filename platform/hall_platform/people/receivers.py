@@ -1,4 +1,4 @@
-"""Puts what django-allauth does into the audit log, and its secrets into key rotation."""
+"""Follows what django-allauth does: for the audit log, for claiming accounts and for key rotation."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from django.dispatch import Signal, receiver
 from django.http import HttpRequest
 
 from hall_platform.encryption import decrypt, encrypt
-from hall_platform.people.actions import record_for
+from hall_platform.people.actions import claim_account, record_for
 from hall_platform.people.adapters import address_of
 from hall_platform.people.models import User
 from hall_platform.secrets.rotation import reencrypting
@@ -34,6 +34,11 @@ ACTIONS = {
 def record_event(signal: Signal, user: User | None, request: HttpRequest | None = None, **_: Any) -> None:
     if user:
         record_for(user, user, ACTIONS[signal], address=address_of(request) if request else "")
+
+
+@receiver(account.password_reset)
+def claim_by_reset(user: User, **_: Any) -> None:
+    claim_account(user, keep_password=True)
 
 
 @receiver(auth.user_login_failed)

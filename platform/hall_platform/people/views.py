@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from hall_platform.people.actions import sign_up
 from hall_platform.people.models import User
-from hall_platform.tenants.invitations import accept_invitation, access_invitation
+from hall_platform.tenants.invitations import accept_invitation, access_invitation, proves_address
 
 
 class NewAccountForm(BaseUserCreationForm[User]):
@@ -33,8 +33,9 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         accept_invitation(account, offer)
         return redirect("/")
     if form and form.is_valid():
+        username, password = form.cleaned_data["username"], form.cleaned_data["password1"]
         try:
-            user = sign_up(offer, form.cleaned_data["username"], form.cleaned_data["password1"])
+            user = sign_up(offer, username, password, owns_address=proves_address(token, request.GET.get("proof", "")))
         except ValidationError as error:
             form.add_error(None, error.messages[0])
         else:

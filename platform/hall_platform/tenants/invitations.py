@@ -5,25 +5,31 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.mail import send_mail
+from django.core.signing import Signer
 from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 from django_scopes import scope, scopes_disabled
 
 from hall_platform.audit.log import Actor, record
 from hall_platform.digests import digest_of, new_secret
 from hall_platform.people.models import User
 from hall_platform.saving import save_valid
-from hall_platform.tenants.access import Permission, acting, permissions_of
+from hall_platform.tenants.access import Permission, acting, is_operator, permissions_of
 from hall_platform.tenants.models import Invitation, Member, Tenant
 
 LIFETIME = timedelta(days=7)
 
 
 def invite(actor: User | None, tenant: Tenant, email: str, role: str) -> tuple[Invitation, str]:
-    """Emails a link, and returns it too, for teams with no mail server. It replaces any earlier link to the address."""
+    """Emails a link, and returns one too, for teams with no mail server. It replaces any earlier link to the address.
+
+    Only the emailed link, and an operator's, carry the proof that their holder is the person at that address.
+    """
     token = new_secret("ahi")
     link = f"{settings.PUBLIC_URL}/accounts/invitations/{token}/"
+    proving = f"{link}?proof={_proof_for(token)}"
     invitation = Invitation(tenant=tenant, email=email.strip().lower(), role=role, invited_by=actor)
     invitation.digest, invitation.expires_at = digest_of(token), timezone.now() + LIFETIME
     with acting(actor, tenant.pk, Permission.MANAGE):
@@ -32,8 +38,16 @@ def invite(actor: User | None, tenant: Tenant, email: str, role: str) -> tuple[I
             raise ValidationError({"email": "This person is already a member."})
         Invitation.objects.filter(email=invitation.email).exclude(pk=invitation.pk).delete()
         record(tenant.pk, actor, "invitation.sent", invitation, role=role)
-        transaction.on_commit(lambda: _send(invitation, link), robust=True)
-    return invitation, link
+        transaction.on_commit(lambda: _send(invitation, proving), robust=True)
+    return invitation, proving if is_operator(actor) else link
+
+
+def _proof_for(token: str) -> str:
+    return Signer(salt="agenthall.invitations").signature(token)
+
+
+def proves_address(token: str, proof: str) -> bool:
+    return constant_time_compare(proof, _proof_for(token))
 
 
 def _send(invitation: Invitation, link: str) -> None:

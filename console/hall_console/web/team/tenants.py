@@ -51,7 +51,9 @@ class TenantForm(NameForm):
 
     def clean_owner(self) -> User | str:
         named: str = self.cleaned_data["owner"]
-        user = User.objects.filter(Q(username__iexact=named) | Q(email__iexact=named)).first()
+        # Anyone who can invite can make an account that merely claims an address, or is named like one.
+        confirmed = Q(emailaddress__email__iexact=named, emailaddress__verified=True)
+        user = User.objects.filter(confirmed if "@" in named else Q(username__iexact=named)).first()
         if user is None and "@" not in named:
             raise forms.ValidationError("Nobody has this username. Give an email address to invite someone new.")
         return user or str(forms.EmailField().clean(named))
