@@ -1,8 +1,6 @@
 """`{% load hall %}`: the tags and filters that all pages share."""
 
-from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
@@ -11,20 +9,18 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from agenthall.wire import Part
-from hall_console.web.data_tables import render_data, render_json
+from hall_console.web.data_tables import render_data
 from hall_console.web.markdown import render_markdown
 from hall_console.web.navigation import sidebar_for
 from hall_console.web.pages import link
 from hall_console.web.parts import render_parts
 from hall_console.web.tasks.finding import gist
-from hall_console.web.tasks.log import Logged, Piece
+from hall_console.web.tasks.log import Logged
 from hall_console.web.wording import duration, number
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("data_table", render_data)
-register.filter("json_block", render_json)
 register.filter(duration)
 register.filter(gist)
 register.filter(number)
@@ -75,12 +71,6 @@ def ago(moment: datetime | None) -> str:
     if 0 <= seconds < 10:
         return _time(moment, "just now")
     return _time(moment, f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}")
-
-
-@register.simple_tag(name="parts")
-def event_parts(parts: Iterable[Part], tenant_slug: str, task_id: Any, event_number: int) -> SafeString:
-    """The parts that one event of a task holds."""
-    return render_parts(tenant_slug, task_id, [Piece(part, event_number, index) for index, part in enumerate(parts)])
 
 
 @register.simple_tag(takes_context=True)
