@@ -24,6 +24,11 @@ def tidy_variables() -> None:
             del os.environ[name]
 
 
+def agent_sources() -> list[str]:
+    """The Python files and modules whose agents are installed. Only commas separate them: a path may hold spaces."""
+    return [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").split(",") if source.strip()]
+
+
 def number(name: str, default: Number) -> Number:
     """A whole number if the default is one."""
     with suppress(ValueError):

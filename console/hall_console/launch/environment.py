@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hall_platform.embedded.datadir import DataDir, read_json, write_json
-from hall_platform.variables import our_variables
+from hall_platform.variables import agent_sources, our_variables
 
 SECRETS: dict[str, Callable[[], str]] = {
     "AGENTHALL_SECRET_KEY": lambda: secrets.token_urlsafe(48),
@@ -26,7 +26,7 @@ def generate_secrets(data: DataDir, given: Mapping[str, str] = os.environ) -> No
 
 @contextmanager
 def shared_environment(data: DataDir, port: int, sources: Sequence[str]) -> Iterator[None]:
-    installed = [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").split(",") if source.strip()]
+    installed = agent_sources()
     os.environ["AGENTHALL_AGENTS"] = ",".join(dict.fromkeys(map(locate, [*installed, *sources])))
     if not all(source.endswith(".py") for source in [*installed, *sources]):
         sys.path.append(os.environ.setdefault("AGENTHALL_MODULE_DIR", str(Path.cwd())))

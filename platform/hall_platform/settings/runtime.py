@@ -1,11 +1,8 @@
 """How tasks run."""
 
-import os
+from hall_platform.variables import agent_sources, number
 
-from hall_platform.variables import number
-
-# Python files and modules whose agents are installed, separated by commas.
-AGENTS = [source.strip() for source in os.environ.get("AGENTHALL_AGENTS", "").split(",") if source.strip()]
+AGENTS = agent_sources()
 
 LEASE_SECONDS = number("AGENTHALL_LEASE_SECONDS", 10.0)
 WORKER_TURNS = number("AGENTHALL_WORKER_TURNS", 5000)
