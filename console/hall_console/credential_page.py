@@ -11,7 +11,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from hall_console.web.pages import PersonRequest, submit
+from hall_console.web.pages import PersonRequest, posted, submit
 from hall_tasks.credentials.actions import MAX_LENGTH, access_wait, supply_credential
 from hall_tasks.credentials.waits import description_of
 
@@ -30,7 +30,7 @@ class CredentialForm(forms.Form):
 @login_required
 def credential_page(request: PersonRequest, task_id: UUID, key: str) -> HttpResponse:
     wait = access_wait(request.user, task_id, key)
-    form = CredentialForm(request.POST or None)
+    form = CredentialForm(posted(request))
     if submit(form, partial(supply_credential, request.user, task_id, key)):
         return redirect(request.path)
     context = {"form": form, "wait": wait, "agent": wait.task.agent, "description": description_of(wait.request)}

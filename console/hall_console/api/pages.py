@@ -17,7 +17,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 
 from hall_console.api.models import PersonalToken, Reach
 from hall_console.api.tokens import issue_token, revoke_token
-from hall_console.web.pages import PersonRequest, posted, shown_once, submit
+from hall_console.web.pages import COPY_NOW, PersonRequest, posted, shown_once, submit
 from hall_platform.tenants.access import find_or_404
 
 
@@ -64,8 +64,7 @@ class TokenForm(forms.Form):
 def tokens(request: PersonRequest) -> HttpResponse:
     form = TokenForm(posted(request))
     if done := submit(form, partial(issue_token, request.user, request.user)):
-        lead = "Copy it now: it is not stored, so it cannot be shown again."
-        return shown_once(request, "Your new token", lead, {"Personal token": done.result}, reverse("api:tokens"))
+        return shown_once(request, "Your new token", COPY_NOW, {"Personal token": done.result}, reverse("api:tokens"))
     own = PersonalToken.objects.filter(user=request.user).order_by("-id")
     return render(request, "api/tokens.html", {"form": form, "tokens": own})
 

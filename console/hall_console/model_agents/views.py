@@ -19,10 +19,9 @@ from hall_agents.model_agents.kind import KIND
 from hall_agents.model_agents.prerequisites import Path, find_missing
 from hall_agents.model_agents.usage import daily_use
 from hall_console.model_agents import forms
-from hall_console.web.agents.versions import publish_and_show
-from hall_console.web.pages import TenantRequest, go, posted, tenant_page
-from hall_platform.secrets.actions import set_secret
-from hall_platform.secrets.models import Secret
+from hall_console.web.agents.versions import keep_or_publish
+from hall_console.web.pages import TenantRequest, posted, tenant_page
+from hall_platform.secrets.actions import secret_names, set_secret
 from hall_platform.tenants.access import Permission
 
 
@@ -44,7 +43,7 @@ class Editor:
     def __init__(self, request: TenantRequest, agent: Agent | None, settings: dict[str, Any]) -> None:
         self._request, self._agent = request, agent
         data = posted(request)
-        self._secrets = secrets = list(Secret.objects.order_by("name").values_list("name", flat=True))
+        self._secrets = secrets = secret_names()
         others = Agent.objects.exclude(pk=agent.pk if agent else 0).order_by("slug").values_list("slug", flat=True)
         initial = Definition.model_validate(settings).model_dump(exclude_defaults=True) if settings else {}
         self.basics = forms.BasicsForm(data, initial=initial)
@@ -66,11 +65,7 @@ class Editor:
         with transaction.atomic():
             version = self._draft()
             transaction.set_rollback(version is None)
-        if version is None:
-            return None
-        if "draft" in self._request.POST:
-            return go(self._request, "version", version.agent.slug, version.number)
-        return publish_and_show(self._request, version)
+        return None if version is None else keep_or_publish(self._request, version)
 
     def _draft(self) -> AgentVersion | None:
         user, tenant = self._request.user, self._request.tenant

@@ -15,8 +15,8 @@ from hall_agents.registry import outside
 from hall_agents.registry.actions import set_listing, shared_slugs
 from hall_agents.registry.models import Listing, OutsideAgent, Visibility
 from hall_agents.signing.keys import rotate_signing_key
-from hall_console.web.pages import TenantRequest, submit, tenant_page
-from hall_platform.secrets.models import Secret
+from hall_console.web.pages import TenantRequest, form_page, posted, submit, tenant_page
+from hall_platform.secrets.actions import secret_names
 from hall_platform.tenants.access import Permission, access_row
 
 _FIELDS = ["slug", "card_url", "secret", "secret_is_token", "sample", "trusted_keys"]
@@ -36,22 +36,16 @@ class SharingForm(forms.Form):
 
 @tenant_page(Permission.DEVELOP)
 def register(request: TenantRequest) -> HttpResponse:
-    form = RegisterForm(request.POST or None)
-    names = {name: name for name in Secret.objects.order_by("name").values_list("name", flat=True)}
-    form.fields["secret"].widget = forms.Select(choices=[("", "None"), *names.items()])
+    form = RegisterForm(posted(request))
+    form.fields["secret"].widget = forms.Select(choices=[("", "None"), *((name, name) for name in secret_names())])
     for name in ("sample", "trusted_keys"):
         form.fields[name].widget.attrs["rows"] = 3
     if done := submit(form, partial(outside.register_outside, request.user, request.tenant)):
         messages.success(request, f"{done.result} passed the gate, and is registered.")
         return redirect("publishing:listing", request.tenant.slug, done.result.slug)
-    context = {
-        "title": "Register an outside agent",
-        "lead": "It is listed once it has been tested against its own card.",
-        "form": form,
-        "button": "Test and register",
-        "back": reverse("publishing:registry", args=[request.tenant.slug]),
-    }
-    return render(request, "ui/form_page.html", context)
+    lead = "It is listed once it has been tested against its own card."
+    back = reverse("publishing:registry", args=[request.tenant.slug])
+    return form_page(request, "Register an outside agent", form, lead=lead, button="Test and register", back=back)
 
 
 @tenant_page()
@@ -59,7 +53,7 @@ def listing(request: TenantRequest, slug: str) -> HttpResponse:
     permission = Permission.DEVELOP if request.method == "POST" else Permission.VIEW
     found = access_row(request.user, request.tenant, Listing, permission, slug=slug)
     initial = {"visibility": found.visibility, "shared_with": ", ".join(shared_slugs(found)), "cost": found.cost}
-    form = SharingForm(request.POST or None, initial=initial)
+    form = SharingForm(posted(request), initial=initial)
     if submit(form, partial(set_listing, request.user, found)):
         messages.success(request, "The listing is saved.")
         return redirect(request.path)

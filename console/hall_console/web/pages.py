@@ -21,6 +21,8 @@ from hall_platform.tenants.models import Tenant
 
 View = Callable[..., HttpResponseBase]
 
+COPY_NOW = "Copy it now: it is not stored, so it cannot be shown again."
+
 
 class PersonRequest(HttpRequest):
     """The request of someone who has signed in."""

@@ -36,6 +36,11 @@ def delete_secret(actor: Actor, secret: Secret) -> None:
         secret.delete()
 
 
+def secret_names() -> list[str]:
+    """Those of the tenant in scope."""
+    return list(Secret.objects.order_by("name").values_list("name", flat=True))
+
+
 def read_secret(tenant_id: int, name: str) -> str:
     with scope(tenant=tenant_id):
         value = Secret.objects.filter(name=name).values_list("value", flat=True).first()

@@ -14,7 +14,7 @@ from agenthall.wire import TaskState
 from hall_agents.catalog.models import Agent
 from hall_console.api.base import Plain, Row, TenantResource, id_of
 from hall_console.web.tasks.finding import find_tasks, real_tasks
-from hall_console.web.tasks.timeline import CONVERSATION
+from hall_console.web.tasks.timeline import visible_kinds
 from hall_platform.callers.models import Caller
 from hall_platform.tenants.access import Permission, find_or_404, permissions_of
 from hall_tasks import actions
@@ -115,5 +115,5 @@ class Events(ListModelMixin, TenantResource):
 
     def get_queryset(self) -> Any:
         develops = Permission.DEVELOP in permissions_of(self.actor, self.tenant.pk)
-        kinds = [*CONVERSATION, EventKind.CHUNK, *([EventKind.TRACEBACK] if develops else [])]
+        kinds = [*visible_kinds(develops), EventKind.CHUNK]
         return Event.objects.filter(task=find_or_404(real_tasks(), pk=self.kwargs["id"]), kind__in=kinds)

@@ -18,12 +18,12 @@ from hall_console.model_agents.views import edit_model_agent
 from hall_console.schema_forms import SchemaForm
 from hall_console.web.agents.browsing import access_agent
 from hall_console.web.agents.remote import edit_remote_agent
-from hall_console.web.agents.versions import publish_and_show
+from hall_console.web.agents.versions import keep_or_publish
 from hall_console.web.fields import HoursField
 from hall_console.web.pages import TenantRequest, go, posted, submit, tenant_page
 from hall_platform.callers.models import Issuer
 from hall_platform.callers.policy import AccessPolicy
-from hall_platform.secrets.models import Secret
+from hall_platform.secrets.actions import secret_names
 from hall_platform.tenants.access import Permission, is_operator
 from hall_platform.tenants.models import ApproverGroup
 
@@ -121,9 +121,6 @@ def settings(request: TenantRequest, agent: str) -> HttpResponse:
     if latest and latest.manifest["settingsSchema"]:
         form = typed = SchemaForm(latest.manifest["settingsSchema"], posted(request), initial=latest.settings)
         if done := submit(form, lambda **_: draft_version(request.user, row, settings=typed.value)):
-            if "draft" in request.POST:
-                return go(request, "version", agent, done.result.number)
-            return publish_and_show(request, done.result)
-    secrets = Secret.objects.order_by("name").values_list("name", flat=True)
-    context = {"agent": row, "tab": "settings", "form": form, "latest": latest, "secrets": secrets}
+            return keep_or_publish(request, done.result)
+    context = {"agent": row, "tab": "settings", "form": form, "latest": latest, "secrets": secret_names()}
     return render(request, "console/agents/settings.html", context)

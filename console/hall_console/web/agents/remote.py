@@ -11,9 +11,9 @@ from hall_agents.catalog.models import AgentVersion
 from hall_agents.registry.models import OutsideAgent
 from hall_agents.remote import actions
 from hall_console.web.agents.adding import AddressForm
-from hall_console.web.agents.versions import publish_and_show
-from hall_console.web.pages import TenantRequest, form_page, go, link, posted, submit, tenant_page
-from hall_platform.secrets.models import Secret
+from hall_console.web.agents.versions import keep_or_publish, publish_and_show
+from hall_console.web.pages import TenantRequest, form_page, link, posted, submit, tenant_page
+from hall_platform.secrets.actions import secret_names
 from hall_platform.tenants.access import Permission
 
 _HELP = {
@@ -24,7 +24,7 @@ _HELP = {
 
 def _with_service(form: forms.Form) -> forms.Form:
     fields: dict[str, Any] = forms.fields_for_model(OutsideAgent, actions.SERVICE_FIELDS, help_texts=_HELP)
-    names = {*Secret.objects.values_list("name", flat=True), form.initial.get("secret", "")} - {""}
+    names = {*secret_names(), form.initial.get("secret", "")} - {""}
     fields["secret"].widget = forms.Select(choices=[("", "None"), *((name, name) for name in sorted(names))])
     fields["sample"].widget.attrs["rows"] = 3
     form.fields |= fields
@@ -45,9 +45,6 @@ def edit_remote_agent(request: TenantRequest, latest: AgentVersion) -> HttpRespo
     """The settings tab of a remote agent."""
     form = _with_service(forms.Form(posted(request), initial=latest.settings))
     if done := submit(form, partial(actions.draft_remote_version, request.user, latest.agent)):
-        if "draft" in request.POST:
-            return go(request, "version", latest.agent.slug, done.result.number)
-        return publish_and_show(request, done.result)
-    secrets = Secret.objects.order_by("name").values_list("name", flat=True)
-    context = {"agent": latest.agent, "tab": "settings", "form": form, "latest": latest, "secrets": secrets}
+        return keep_or_publish(request, done.result)
+    context = {"agent": latest.agent, "tab": "settings", "form": form, "latest": latest, "secrets": secret_names()}
     return render(request, "console/agents/settings.html", context)

@@ -36,6 +36,13 @@ def publish_and_show(request: TenantRequest, version: AgentVersion) -> HttpRespo
     return go(request, "agent", version.agent.slug, notice=f"{version} passed its checks, and is published.")
 
 
+def keep_or_publish(request: TenantRequest, version: AgentVersion) -> HttpResponse:
+    """After a settings form, whose two buttons save a draft or publish it."""
+    if "draft" in request.POST:
+        return go(request, "version", version.agent.slug, version.number)
+    return publish_and_show(request, version)
+
+
 @tenant_page()
 def version_list(request: TenantRequest, agent: str) -> HttpResponse:
     row = access_agent(request, agent)

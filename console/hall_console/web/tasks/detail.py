@@ -13,12 +13,12 @@ from hall_console.web.exports import download
 from hall_console.web.pages import TenantRequest, attempt, go, link, tenant_page
 from hall_console.web.tasks import log
 from hall_console.web.tasks.finding import described, real_tasks
-from hall_console.web.tasks.timeline import CONVERSATION, entries_of, read_timeline
+from hall_console.web.tasks.timeline import entries_of, read_timeline, visible_kinds
 from hall_console.web.tasks.waiting import wait_url
 from hall_platform.tenants.access import Permission, access_row
 from hall_tasks import actions
 from hall_tasks.delegation.actions import task_tree
-from hall_tasks.store.models import EventKind, Task
+from hall_tasks.store.models import Task
 from hall_tasks.webhooks.actions import redeliver
 from hall_tasks.webhooks.models import Webhook
 
@@ -52,8 +52,7 @@ def task_detail(request: TenantRequest, task: uuid.UUID) -> HttpResponse:
 def event_detail(request: TenantRequest, task: uuid.UUID, seq: int) -> HttpResponse:
     """An event that is too large for the timeline."""
     row, logged = _task(task), log.read_whole(task, seq)
-    kinds = [*CONVERSATION, *([EventKind.TRACEBACK] if Permission.DEVELOP in request.can else [])]
-    if logged is None or logged.kind not in kinds:
+    if logged is None or logged.kind not in visible_kinds(Permission.DEVELOP in request.can):
         raise Http404("Not found.")
     return render(request, "console/tasks/event.html", {"task": row, "entries": entries_of([logged])})
 

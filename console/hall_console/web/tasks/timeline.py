@@ -37,6 +37,11 @@ class Entry:
         return f"console/timeline/{self.kind}.html"
 
 
+def visible_kinds(develops: bool) -> list[EventKind]:
+    """Only those who may develop see tracebacks."""
+    return [*CONVERSATION, EventKind.TRACEBACK] if develops else CONVERSATION
+
+
 def entries_of(log: Sequence[Logged]) -> list[Entry]:
     # A status may only repeat a question or an approval, which are shown in their own right.
     said = {each.message.message_id for each in log if each.message and each.kind == EventKind.MESSAGE}
@@ -49,8 +54,7 @@ def entries_of(log: Sequence[Logged]) -> list[Entry]:
 
 
 def _events(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:
-    kinds = [*CONVERSATION, *([EventKind.TRACEBACK] if develops else [])]
-    return entries_of(read_log([task.pk], kinds, rows.start, rows.stop - rows.start))
+    return entries_of(read_log([task.pk], visible_kinds(develops), rows.start, rows.stop - rows.start))
 
 
 def _steps(task: Task, rows: slice, develops: bool) -> Iterable[Entry]:

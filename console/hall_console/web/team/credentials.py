@@ -10,7 +10,18 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from hall_console.web.fields import WordsField
-from hall_console.web.pages import TenantRequest, attempt, form_page, go, link, posted, shown_once, submit, tenant_page
+from hall_console.web.pages import (
+    COPY_NOW,
+    TenantRequest,
+    attempt,
+    form_page,
+    go,
+    link,
+    posted,
+    shown_once,
+    submit,
+    tenant_page,
+)
 from hall_console.web.team.callers import access_caller
 from hall_platform.callers import keys
 from hall_platform.callers.models import ApiKey
@@ -19,7 +30,6 @@ from hall_platform.oauth.models import Flow, OAuthClient
 from hall_platform.tenants.access import Permission, access_row
 from hall_tasks.webhooks import actions as webhooks
 
-COPY_NOW = "Copy it now: it is not stored, so it cannot be shown again."
 FLOWS = {
     Flow.CLIENT_CREDENTIALS: "Client credentials: a service that acts for itself",
     Flow.AUTHORIZATION_CODE: "Authorization code: an app that people sign in to",
