@@ -27,7 +27,8 @@ from hall_platform.secrets.actions import read_secret, set_secret
 from hall_platform.tenants import members
 from hall_platform.tenants.access import access_row, access_tenant, permissions_of
 from hall_platform.tenants.actions import create_tenant, set_suspended
-from hall_platform.tenants.holdings import delete_tenant, export_tenant
+from hall_platform.tenants.deleting import delete_tenant
+from hall_platform.tenants.exporting import export_tenant
 from hall_platform.tenants.models import Member
 from hall_tasks.store.models import Event
 from tests.harness import message

@@ -9,7 +9,7 @@ from oauth2_provider.models import Application
 
 from hall_platform.oauth.actions import forget_tokens
 from hall_platform.oauth.models import OAuthClient
-from hall_platform.tenants.holdings import deleting_tenant
+from hall_platform.tenants.deleting import deleting_tenant
 from hall_platform.tenants.models import Member, Tenant
 
 

@@ -8,7 +8,7 @@ from django.http import FileResponse, HttpRequest
 
 from hall_platform.administration import TenantRowsAdmin, WritingAdmin, action
 from hall_platform.people.models import User
-from hall_platform.tenants import holdings, invitations, members
+from hall_platform.tenants import deleting, exporting, invitations, members
 from hall_platform.tenants.actions import create_tenant, set_suspended, update_tenant
 from hall_platform.tenants.models import ApproverGroup, Invitation, Member, Role, Tenant
 
@@ -32,7 +32,7 @@ class TenantAdmin(WritingAdmin):
         "export",
     ]
     update = staticmethod(update_tenant)
-    remove = staticmethod(holdings.delete_tenant)
+    remove = staticmethod(deleting.delete_tenant)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["slug", "name", "suspended", "max_running"] if obj else ["slug", "name", "owner", "owner_email"]
@@ -52,7 +52,7 @@ class TenantAdmin(WritingAdmin):
         if len(tenants) != 1:
             raise ValidationError("Choose one tenant to export.")
         archive = TemporaryFile()  # noqa: SIM115 (the response closes it)
-        holdings.export_tenant(request.user, tenants[0], archive)
+        exporting.export_tenant(request.user, tenants[0], archive)
         archive.seek(0)
         return FileResponse(archive, as_attachment=True, filename=f"{tenants[0].slug}.zip")
 

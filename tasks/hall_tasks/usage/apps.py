@@ -23,6 +23,6 @@ class UsageConfig(AppConfig):
     name = "hall_tasks.usage"
 
     def ready(self) -> None:
-        from hall_platform.tenants.holdings import closing_tenant
+        from hall_platform.tenants.deleting import closing_tenant
 
         closing_tenant.connect(cancel_open_tasks)

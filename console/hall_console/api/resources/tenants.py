@@ -11,7 +11,7 @@ from hall_console.api.base import Plain, Resource, Row
 from hall_platform.people.models import User
 from hall_platform.tenants.access import Permission, access_tenants, require, require_operator
 from hall_platform.tenants.actions import create_tenant, set_suspended, update_tenant
-from hall_platform.tenants.holdings import delete_tenant
+from hall_platform.tenants.deleting import delete_tenant
 from hall_platform.tenants.models import Tenant
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from hall_platform.commands import named_tenant
-from hall_platform.tenants.holdings import delete_tenant
+from hall_platform.tenants.deleting import delete_tenant
 
 
 class Command(BaseCommand):

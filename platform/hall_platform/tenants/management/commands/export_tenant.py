@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from hall_platform.commands import SetUpCommand, named_tenant
-from hall_platform.tenants.holdings import export_tenant
+from hall_platform.tenants.exporting import export_tenant
 
 
 class Command(SetUpCommand):
