@@ -37,7 +37,7 @@ class Entry:
         return f"console/timeline/{self.kind}.html"
 
 
-def visible_kinds(develops: bool) -> list[EventKind]:
+def visible_kinds(develops: bool) -> list[str]:
     """Only those who may develop see tracebacks."""
     return [*CONVERSATION, EventKind.TRACEBACK] if develops else CONVERSATION
 
