@@ -8,6 +8,9 @@ import uvicorn
 from tests.harness import eventually, free_port
 from tests.harness.installation import ROOT
 
+_spec = importlib.util.spec_from_file_location("mileage_server", ROOT / "examples/travel/mileage_server.py")
+_spec.loader.exec_module(mileage_server := importlib.util.module_from_spec(_spec))
+
 
 @pytest.fixture(scope="module")
 def team(hall, new_team):
@@ -21,11 +24,9 @@ class Outside:
     """The example's a2a-sdk server, and the headers of what it was sent."""
 
     def __init__(self):
-        spec = importlib.util.spec_from_file_location("mileage_server", ROOT / "examples/travel/mileage_server.py")
-        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/"
-        self.app = module.create_app(self.url)
+        self.app = mileage_server.create_app(self.url)
         self.requests = []
         self.hangs = False
 

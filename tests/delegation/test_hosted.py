@@ -10,8 +10,11 @@ from hall_agents.catalog.models import Agent
 from hall_platform.callers.actions import update_caller
 from hall_tasks.approvals import actions
 from hall_tasks.approvals.models import Approval
+from hall_tasks.delegation import hosted
 from hall_tasks.delegation.actions import grant_agent, revoke_grant, task_tree
 from hall_tasks.delegation.models import Link
+from hall_tasks.files.folders import Folder
+from hall_tasks.store.editing import editing
 from hall_tasks.store.models import Task
 from tests.harness import artifact_text, eventually
 from tests.runtime.lab import said, state_of
@@ -70,6 +73,15 @@ async def test_a_large_file_is_passed_down_and_back(team):
     assert httpx.get(part["url"], trust_env=False).content == content
 
 
+async def test_a_child_whose_files_are_gone_counts_as_deleted(team):
+    task = await team.client("relay").send([{"text": "probe"}, {"raw": "AAAA" * 100_000}])
+    with team.scope():
+        link = links_of(task).get()
+    Folder(team.tenant.pk, link.child_id).remove()
+    with editing([link.child_id]) as edit:
+        assert said(hosted._news_of(link, edit.tasks[link.child_id])) == "The task was deleted."
+
+
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
@@ -111,6 +123,10 @@ async def test_another_tenants_agent_needs_its_grant_which_opens_no_other(team, 
     assert artifact_text(await relay.send(f"{there} x")) == FORBIDDEN.format(there)
     grant = grant_agent(owner.owner, granted, team.slug)
     assert artifact_text(await relay.send(f"{there} probe hello")) == FORBIDDEN.format("probe")
-    assert artifact_text(await relay.send(f"{there} {team.slug}/probe hello")) == "hello"
+    back = f"{team.slug}/probe"
+    assert artifact_text(await relay.send(f"{there} {back} hello")) == FORBIDDEN.format(back)
+    with team.scope():
+        grant_agent(team.owner, Agent.objects.get(slug="probe"), owner.slug)
+    assert artifact_text(await relay.send(f"{there} {back} hello")) == "hello"
     revoke_grant(owner.owner, grant)
     assert artifact_text(await relay.send(f"{there} x")) == FORBIDDEN.format(there)

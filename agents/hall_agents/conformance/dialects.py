@@ -85,7 +85,7 @@ class LegacyProto(Dialect):
             send = _legacy_send(params)
             configuration = ToProto.message_send_configuration(send.configuration)
             request = a2a_v0_3_pb2.SendMessageRequest(
-                request=ToProto.message(send.message), configuration=configuration
+                request=ToProto.message(send.message), configuration=configuration, metadata=send.metadata
             )
             return MessageToDict(request)
         if operation == GET_PUSH:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import msgspec
 from google.protobuf.json_format import MessageToDict
 
-from agenthall.values import whole_numbers
+from agenthall.values import storable_text, whole_numbers
 from agenthall.wire import StreamResponse
 from hall_agents.conformance.dialects import CANCEL, GET, SUBSCRIBE, Json, dialect_of
 from hall_agents.conformance.lines import UNREADABLE
@@ -17,15 +17,17 @@ from hall_platform import outbound
 from hall_platform.telemetry.subjects import current_subject, trace_headers
 
 MAX_ANSWER_BYTES = 32 * 2**20
+# Answers that asking again will not change: not cancelable, not supported, and no such method.
+_REFUSING_CODES, _REFUSING_STATUSES = (-32002, -32004, -32601), (400, 405, 409)
 _CALL_SECONDS, _STREAM_SECONDS = 60, 600
 
 
 class RemoteError(Exception):
     """The agent answered with an error, or not at all. Its text is safe to show."""
 
-    def __init__(self, message: str, *, is_task_gone: bool = False) -> None:
-        super().__init__(message)
-        self.is_task_gone = is_task_gone
+    def __init__(self, message: str, *, is_task_gone: bool = False, is_refusal: bool = False) -> None:
+        super().__init__(storable_text(message))
+        self.is_task_gone, self.is_refusal = is_task_gone, is_refusal
 
 
 async def call(endpoint: Endpoint, headers: dict[str, str], operation: str, params: Json) -> Json:
@@ -62,10 +64,15 @@ async def events(endpoint: Endpoint, headers: dict[str, str], operation: str, pa
         ) as reply:
             if reply.status >= 300:
                 is_gone = reply.status == 404 and endpoint.binding != "JSONRPC"
-                raise RemoteError(f"It answered with HTTP {reply.status}.", is_task_gone=is_gone)
+                is_refusal = reply.status in _REFUSING_STATUSES
+                raise RemoteError(f"It answered with HTTP {reply.status}.", is_task_gone=is_gone, is_refusal=is_refusal)
             async for document in read_documents(reply, MAX_ANSWER_BYTES):
                 if error := document.get("error"):
-                    raise RemoteError(f"It answered: {error['message']:.300}", is_task_gone=error["code"] == -32001)
+                    raise RemoteError(
+                        f"It answered: {error['message']:.300}",
+                        is_task_gone=error["code"] == -32001,
+                        is_refusal=error["code"] in _REFUSING_CODES,
+                    )
                 result = document["result"] if endpoint.binding == "JSONRPC" else document
                 if is_legacy:
                     result = whole_numbers(MessageToDict(dialect.event(operation, result)))
@@ -73,7 +80,10 @@ async def events(endpoint: Endpoint, headers: dict[str, str], operation: str, pa
                     result = {"task": result}
                 event = StreamResponse.model_validate(result)
                 event.to_json()  # refuses what could not be stored
-                yield event.to_dict()
+                answer = event.to_dict()
+                if len(answer) != 1 or (operation in (GET, CANCEL) and "task" not in answer):
+                    raise ValueError("not one result of the kind that was asked for")
+                yield answer
     except outbound.OutboundError as error:
         raise RemoteError(str(error)) from None
     except UNREADABLE as error:

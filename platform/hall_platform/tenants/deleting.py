@@ -27,11 +27,11 @@ def delete_tenant(actor: Actor, tenant: Tenant) -> None:
         default_storage.delete(name)
     with transaction.atomic(), scopes_disabled():
         deleting_tenant.send(Tenant, tenant=tenant)
-        tables = owned_rows(tenant)
+        tables = [Tenant.objects.filter(pk=tenant.pk), *owned_rows(tenant)]
         for rows in tables:
             _release(rows, tenant, (rows.model,))
         # Django's own cascade loads every row. These are plain DELETEs, and foreign keys are checked at commit.
-        for rows in [Tenant.objects.filter(pk=tenant.pk), *tables]:
+        for rows in tables:
             rows._raw_delete(rows.db)
         record(None, actor, "tenant.deleted", tenant.slug)
 

@@ -71,7 +71,8 @@ def task_tree(actor: Actor, task: Task) -> list[Node]:
         found = []
         for link in below.get(task_id, ()):
             child = own.get(link.child_id) if link.is_hosted_child else None
-            found.append(Node(depth, link.agent, child.state if child else link.state, child.pk if child else None))
+            name = link.agent.removeprefix(f"{task.tenant.slug}/")
+            found.append(Node(depth, name, child.state if child else link.state, child.pk if child else None))
             found += nodes(child.pk, depth + 1) if child else []
         return found
 

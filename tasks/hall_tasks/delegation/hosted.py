@@ -1,5 +1,7 @@
 """The sweeper's duty for children on this platform: news goes up, and a parent's end goes down as a cancel."""
 
+from contextlib import suppress
+
 import msgspec
 from django.db.models import QuerySet
 from django.db.models.functions import Now
@@ -8,13 +10,14 @@ from django_scopes import scopes_disabled
 from agenthall.calling import Json
 from agenthall.wire import TERMINAL_STATES
 from hall_platform.duties import when_any
+from hall_platform.tenants.models import Tenant
 from hall_tasks import bodies, lifecycle
 from hall_tasks.delegation.models import Link
 from hall_tasks.delegation.news import is_awaited, lost_task, tell_parent
 from hall_tasks.files.folders import Folder
 from hall_tasks.files.turns import restored
 from hall_tasks.snapshots import Snapshot, Wanted, read_snapshots
-from hall_tasks.store.editing import editing
+from hall_tasks.store.editing import Edit, editing
 from hall_tasks.store.rows import TaskRow
 
 _BATCH = 50
@@ -35,14 +38,34 @@ def tend_hosted() -> bool:
             for link in links:
                 parent, child = edit.tasks.get(str(link.parent_id)), edit.tasks.get(link.child_id)
                 if parent is None or parent.state in TERMINAL_STATES:
-                    if child and child.state not in TERMINAL_STATES:
-                        lifecycle.cancel(edit, child, "The task that delegated this one has ended.")
+                    _cancel(edit, child)
                 elif is_awaited(edit, link):
-                    tell_parent(edit, link, _read(child) if child else lost_task(link, "The task was deleted."))
+                    tell_parent(edit, link, _news_of(link, child))
                 link.state, link.check_at = child.state if child else link.state, None
             Link.objects.bulk_update(links, ["state", "check_at"])
             _due().filter(child_id="").update(check_at=None)
     return bool(links)
+
+
+def cancel_children_elsewhere(tenant: Tenant) -> None:
+    """The tenant's links are about to go, perhaps before any sweeper has passed its cancels down."""
+    links = Link.objects.filter(tenant=tenant, endpoint__isnull=True).exclude(state__in=["", *TERMINAL_STATES])
+    with editing(links.values_list("child_id", flat=True)) as edit:
+        for child in edit.tasks.values():
+            _cancel(edit, child)
+
+
+def _cancel(edit: Edit, child: TaskRow | None) -> None:
+    if child and child.state not in TERMINAL_STATES:
+        lifecycle.cancel(edit, child, "The task that delegated this one has ended.")
+
+
+def _news_of(link: Link, child: TaskRow | None) -> Json:
+    # Deletion takes a task's files before its rows. One such child must not hold up the rest of the batch.
+    with suppress(FileNotFoundError):
+        if child:
+            return _read(child)
+    return lost_task(link, "The task was deleted.")
 
 
 def _read(child: TaskRow) -> Json:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -78,9 +79,8 @@ async def _check(link: Link) -> None:
         if link.reply:
             task = msgspec.json.decode(link.reply)
         elif link.child_id:
-            operation = "CancelTask" if link.parent.state in TERMINAL_STATES else "GetTask"
             async with asyncio.timeout(_ANSWER_SECONDS):
-                task = (await client.call(*await access(link), operation, {"id": link.child_id}))["task"]
+                task = await _ask(link)
     except (client.RemoteError, TimeoutError) as error:
         failing_since = link.failing_since or timezone.now()
         if getattr(error, "is_task_gone", False):
@@ -89,6 +89,17 @@ async def _check(link: Link) -> None:
             task = lost_task(link, f"The agent could not be reached for an hour. {error}")
     with suppress(Unavailable):  # it comes due again
         await in_database(_record, link, task, failing_since)
+
+
+async def _ask(link: Link) -> Any:
+    client, (endpoint, headers) = await load("hall_agents.remote.client"), await access(link)
+    if link.parent.state in TERMINAL_STATES:
+        try:
+            return (await client.call(endpoint, headers, "CancelTask", {"id": link.child_id}))["task"]
+        except client.RemoteError as error:
+            if not error.is_refusal:
+                raise
+    return (await client.call(endpoint, headers, "GetTask", {"id": link.child_id}))["task"]
 
 
 def _record(link: Link, task: Json | None, failing_since: object) -> None:

@@ -88,13 +88,15 @@ def reach(chain: Chain, name: str) -> Call | Endpoint:
 def _hosted(chain: Chain, agent: Agent, caller: Caller, standing: Standing) -> Call:
     assert agent.published
     served = serve(agent, agent.published)
+    # Both count: the caller's tenant, whose rights are spent, and the calling agent's, which reads the answer.
+    for stranger in {caller.tenant_id, chain.tenant.pk} - {agent.tenant_id}:
+        if not Grant.objects.filter(agent=agent, grantee=stranger).exists():
+            raise Forbidden
     if agent.tenant_id == caller.tenant_id:
         if not served.door.policy.accepts(chain.via):
             raise Forbidden
         return Call(served, replace(standing.admit(agent.slug), via=chain.via))
     _require_every_agent(caller, standing)
-    if not Grant.objects.filter(agent=agent, grantee=caller.tenant).exists():
-        raise Forbidden
     # In the owning tenant it acts as a caller of its own, which that tenant can limit, give scopes or disable.
     subject, name = f"tenant {caller.tenant_id} caller {caller.pk}", f"{caller.tenant.slug}/{caller} #{caller.pk}"
     visitor = caller_on_first_use(agent.tenant_id, subject, name, CallerKind.VISITOR)

@@ -32,6 +32,9 @@ from hall_tasks.submitting import submit
 MAX_CALLS = 1000
 _TRIES_WHEN_BUSY = 20
 _LIVELY_SECONDS = 20
+_LONGEST_ID_BYTES = 1000
+
+_sends: set[asyncio.Task[None]] = set()
 
 
 class Delegator:
@@ -47,11 +50,17 @@ class Delegator:
         if self._chain.depth > rights.MAX_DEPTH:
             raise CallFailed(f"Agents may delegate at most {rights.MAX_DEPTH} deep.")
         way = await patiently(rights.reach, self._chain, agent) if isinstance(agent, str) else Endpoint(**agent)
-        name = self._chain.address(agent) if isinstance(agent, str) else agent["url"]
+        name = self._chain.address(agent) if isinstance(agent, str) else f"{self._chain.agents[-1]}'s service"
         row = await patiently(self._link, link, name, None if isinstance(way, Call) else way)
         if isinstance(way, Call) != (row.endpoint is None):
             raise CallFailed(f"{name} is no longer the agent that was called.")
-        await (self._send_hosted(row, way, message) if isinstance(way, Call) else self._send_outside(row, message))
+        if isinstance(way, Call):
+            await self._send_hosted(row, way, message)
+        else:
+            # It outlasts a cancel of this turn, because only the answer names the child that must be canceled too.
+            _sends.add(sending := asyncio.create_task(self._send_outside(row, message)))
+            sending.add_done_callback(_sends.discard)
+            await asyncio.shield(sending)
 
     async def follow(self, link: str, hear: Callable[[Json], None]) -> None:
         row = await patiently(self._links().get, pk=link)
@@ -85,6 +94,8 @@ class Delegator:
             parent.observers = tuple(dict.fromkeys([*parent.observers, AS_PARENT]))
             caller, _ = self._chain.origin()
             earlier = self._links().filter(parent__conversation=parent.conversation, agent=name).exclude(context_id="")
+            if endpoint:  # a context means nothing at another address
+                earlier = earlier.filter(endpoint__url=endpoint.url)
             row = Link(
                 id=link,
                 tenant_id=parent.tenant_id,
@@ -143,7 +154,8 @@ class Delegator:
             task = {"id": "", "contextId": said.get("contextId", ""), "status": status, "artifacts": artifacts}
         state = task["status"]["state"]
         known = {"child_id": task["id"], "context_id": task.get("contextId", ""), "state": state}
-        if "\0" in "".join(known.values()) or len(task["id"]) > 1000:
-            raise CallFailed(f"{row.agent} answered with an id that cannot be stored.")
+        is_storable = "\0" not in "".join(known.values()) and len(task["id"].encode()) <= _LONGEST_ID_BYTES
+        if not (is_storable and (task["id"] or state in TERMINAL_STATES)):
+            raise CallFailed(f"{row.agent} answered with an id that cannot be used.")
         reply = to_json(task) if state in TERMINAL_STATES else ""
         await patiently(update_link, row, **known, reply=reply, delivered=True, check_at=Now(), changed_at=Now())

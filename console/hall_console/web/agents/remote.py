@@ -17,7 +17,7 @@ from hall_platform.secrets.actions import secret_names
 from hall_platform.tenants.access import Permission
 
 _HELP = {
-    "card_url": "The service's address, or that of its agent card. Your callers never see it.",
+    "card_url": "The service's address, or that of its agent card.",
     "secret": "With none, each request carries a short-lived token that this tenant has signed.",
 }
 
