@@ -5,6 +5,7 @@ import pytest
 from django.core.mail import send_mail
 
 from hall_agents.catalog.installed import BrokenAgent, load_agents
+from hall_console.launch.edits import watch
 from tests.harness import message, run_agenthall
 
 HEAD = 'from agenthall import Agent, Context\nagent = Agent("mine")\n'
@@ -48,6 +49,13 @@ def test_a_request_that_is_sent_wrongly(hall, path, version, advice):
     body = {"message": message("hello")}
     response = httpx.post(f"{hall.url}/a2a/{path}", headers=headers, json=body, trust_env=False, timeout=60)
     assert advice in response.json()["error"]["message"]
+
+
+@pytest.mark.parametrize(("started", "reloads"), [(-1, True), (1, False)])
+def test_a_file_saved_while_up_is_starting_is_reloaded(tmp_path, started, reloads):
+    file = tmp_path / "mine.py"
+    file.write_text(HEAD)
+    assert next(watch([str(file)], 0.01, since=file.stat().st_mtime + started)) is reloads
 
 
 def test_the_bare_command_says_where_to_start(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import watchfiles
 
 
-def watch(sources: Iterable[str], tick_seconds: float) -> Iterator[bool]:
+def watch(sources: Iterable[str], tick_seconds: float, since: float) -> Iterator[bool]:
     """Says at every tick whether a Python file of these agents, or one beside them, has changed."""
     folders = {folder for source in sources for folder in _folders(source)}
     changes = watchfiles.watch(
@@ -17,7 +17,13 @@ def watch(sources: Iterable[str], tick_seconds: float) -> Iterator[bool]:
         rust_timeout=int(tick_seconds * 1000),
         yield_on_timeout=True,
     )
-    return map(bool, changes)
+    # The watcher begins at its first tick, so a file saved while `up` was starting shows only by its time.
+    yield bool(next(changes)) or any(_saved_since(folder, since) for folder in folders)
+    yield from map(bool, changes)
+
+
+def _saved_since(folder: Path, moment: float) -> bool:
+    return any(file.is_file() and file.stat().st_mtime > moment for file in folder.glob("*.py"))
 
 
 def _folders(source: str) -> set[Path]:

@@ -47,6 +47,7 @@ class Command(BaseCommand):
             generate_secrets(data)
             start_servers(supervisor)
             prepare = Child("prepare", agenthall("prepare", *sources, *["--demo"] * demo))
+            started = time.time()
             try:
                 start_roles(supervisor, prepare, server)
             except StartFailed:
@@ -57,7 +58,7 @@ class Command(BaseCommand):
 
             from hall_console.launch.edits import watch
 
-            for edited in watch(sources, TICK_SECONDS):
+            for edited in watch(sources, TICK_SECONDS, since=started):
                 supervisor.revive()
                 if edited:
                     try:
