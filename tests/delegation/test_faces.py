@@ -10,7 +10,7 @@ from django_scopes import scopes_disabled
 from hall_agents.catalog.models import Agent
 from hall_platform.callers.models import Caller
 from hall_platform.tenants.deleting import delete_tenant
-from hall_platform.tenants.holdings import export_tenant
+from hall_platform.tenants.exporting import export_tenant
 from hall_tasks.delegation.actions import grant_agent
 from hall_tasks.delegation.models import Grant, Link
 from hall_tasks.retention.sweeping import _delete_batch
