@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
+from django_scopes import scopes_disabled
 from oauth2_provider.models import DeviceGrant
 
 from hall_agents.catalog.models import Agent, AgentVersion
@@ -79,7 +80,8 @@ class Things:
     def spare_agent(self):
         """Its code is not installed, so the gate refuses it at once."""
         agent = Agent.objects.create(tenant=self.team.tenant, slug=unique())
-        manifest = Agent.objects.get(slug="probe").published.manifest
+        with scopes_disabled():  # the other tenant has no probe
+            manifest = Agent.objects.get(tenant__slug="acme", slug="probe").published.manifest
         AgentVersion.objects.create(tenant=self.team.tenant, agent=agent, number=1, source="gone", manifest=manifest)
         return agent.slug
 
