@@ -134,3 +134,8 @@ async def race(ctx: Context) -> str:
 @agent.skill
 async def recall(ctx: Context) -> str:
     return " | ".join(f"{message.role.name} {message.text}" for message in await ctx.history()) or "nothing"
+
+
+@agent.skill
+async def hoard(ctx: Context) -> None:
+    await ctx.step("fetch", lambda: "x" * 65 * 2**20)

@@ -175,3 +175,10 @@ async def test_history_is_that_of_one_caller(team):
 async def test_a_skill_that_exits_fails_only_itself(run):
     await run.start("exit_politely", wait=True)
     assert state_of(run.task) == "failed"
+
+
+async def test_a_result_too_large_to_store_fails_the_task_and_names_the_limit(team, run):
+    await run.start("hoard", wait=True)
+    assert said(run.task) == "The agent produced something that could not be stored."
+    with team.scope():
+        assert "may hold 64 MiB" in Event.objects.get(task_id=run.id, kind="traceback").body

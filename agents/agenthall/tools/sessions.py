@@ -29,7 +29,9 @@ async def fetch_tools(ctx: Context, server: McpServer) -> list[Tool]:
     async def fetch(client: Client) -> list[Tool]:
         page = await client.list_tools()
         tools = list(page.tools)
-        while page.next_cursor and page.tools and len(tools) <= MAX_TOOLS:
+        for _ in range(MAX_TOOLS):  # a page may be empty, so they are counted too
+            if not page.next_cursor or len(tools) > MAX_TOOLS:
+                break
             page = await client.list_tools(cursor=page.next_cursor)
             tools += page.tools
         if len(tools) > MAX_TOOLS:

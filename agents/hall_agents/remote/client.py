@@ -1,5 +1,6 @@
 """Calls an outside agent through the outbound guard. A2A 1.0 stays JSON throughout, so numbers keep their values."""
 
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from urllib.parse import quote
@@ -11,7 +12,7 @@ from agenthall.values import storable_text, whole_numbers
 from agenthall.wire import StreamResponse
 from hall_agents.conformance.dialects import CANCEL, GET, SUBSCRIBE, Json, dialect_of
 from hall_agents.conformance.lines import UNREADABLE
-from hall_agents.conformance.network import read_documents
+from hall_agents.conformance.network import read_body, read_documents
 from hall_agents.remote.endpoints import Endpoint
 from hall_platform import outbound
 from hall_platform.telemetry.subjects import current_subject, trace_headers
@@ -19,6 +20,7 @@ from hall_platform.telemetry.subjects import current_subject, trace_headers
 MAX_ANSWER_BYTES = 32 * 2**20
 # Answers that asking again will not change: not cancelable, not supported, and no such method.
 _REFUSING_CODES, _REFUSING_STATUSES = (-32002, -32004, -32601), (400, 405, 409)
+_TASK_NOT_FOUND = re.compile(rb"task[ _]not[ _]found", re.IGNORECASE)
 _CALL_SECONDS, _STREAM_SECONDS = 60, 600
 
 
@@ -63,7 +65,8 @@ async def events(endpoint: Endpoint, headers: dict[str, str], operation: str, pa
             max_bytes=MAX_ANSWER_BYTES,
         ) as reply:
             if reply.status >= 300:
-                is_gone = reply.status == 404 and endpoint.binding != "JSONRPC"
+                # A proxy says 404 too, during a deploy. Only A2A's own error speaks of the task.
+                is_gone = reply.status == 404 and bool(_TASK_NOT_FOUND.search(await read_body(reply)))
                 is_refusal = reply.status in _REFUSING_STATUSES
                 raise RemoteError(f"It answered with HTTP {reply.status}.", is_task_gone=is_gone, is_refusal=is_refusal)
             async for document in read_documents(reply, MAX_ANSWER_BYTES):

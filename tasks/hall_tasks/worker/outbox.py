@@ -24,6 +24,7 @@ from hall_tasks.store.rows import TaskRow
 _RETRY_SECONDS = 0.25
 _MAX_CHANGES = 500
 _MAX_BYTES = 2**20
+_LARGEST_WRITE = 64 * 2**20  # a much larger one would time out, and be tried for ever
 _UNSTORABLE = "The agent produced something that could not be stored."
 
 logger = logging.getLogger(__name__)
@@ -70,10 +71,7 @@ class Outbox:
         if self._in_flight is None and not self._next.changes:
             asyncio.get_running_loop().call_soon(self._send_next, context=_outside_any_turn)
         self._next.changes.append(change)
-        if isinstance(change, Chunk | Progress):
-            self._next.size += sum(map(len, change.parts))
-        elif isinstance(change, Record):
-            self._next.size += len(change.value or "")
+        self._next.size += _size_of(change)
 
     async def commit(self) -> None:
         write = self._next if self._next.changes else self._in_flight
@@ -106,14 +104,19 @@ class Outbox:
         write = self._in_flight
         assert write
         outputs = with_large_files(write.changes) if write.size > settings.FILE_INLINE_BYTES else None
-        self._storing = asyncio.ensure_future(
-            self._store_with_files(write, outputs) if outputs else _store(write, write.size)
+        is_small = not outputs and write.size <= _LARGEST_WRITE
+        self._storing = (
+            _store(write, write.size) if is_small else asyncio.ensure_future(self._store_large(write, outputs))
         )
         self._storing.add_done_callback(self._sent)
 
-    async def _store_with_files(self, write: _Write, outputs: list[Chunk | Progress]) -> bool:
-        await patiently_in_storage(store_files, Folder(self._task.tenant_id, self._task.id), outputs)
-        return await _store(write)
+    async def _store_large(self, write: _Write, outputs: list[Chunk | Progress] | None) -> bool:
+        if outputs:
+            await patiently_in_storage(store_files, Folder(self._task.tenant_id, self._task.id), outputs)
+        write.size = sum(map(_size_of, write.changes))
+        if write.size > _LARGEST_WRITE:
+            raise ValueError(f"A step's result or an artifact may hold {_LARGEST_WRITE // 2**20} MiB. Use a File.")
+        return await _store(write, write.size)
 
     def _sent(self, outcome: asyncio.Future[bool]) -> None:
         write, error = self._in_flight, outcome.exception()
@@ -127,7 +130,7 @@ class Outbox:
             logger.error("A write of task %s failed", write.task_id, exc_info=error)
             self._stop_turn()
             details = storable_text("".join(traceback.format_exception(error))[-10_000:])
-            write.changes = [Ended(TaskState.FAILED, _UNSTORABLE, details)]
+            write.changes, write.size = [Ended(TaskState.FAILED, _UNSTORABLE, details)], 0
             self._send()
         elif error or not outcome.result():
             self._stop_turn()
@@ -137,6 +140,12 @@ class Outbox:
         else:
             _resolve(write, stored=True)
             self._send_next()
+
+
+def _size_of(change: Change) -> int:
+    if isinstance(change, Chunk | Progress):
+        return sum(map(len, change.parts))
+    return len(change.value or "") + len(change.request or "") if isinstance(change, Record) else 0
 
 
 def _resolve(write: _Write, *, stored: bool) -> None:
