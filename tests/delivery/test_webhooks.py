@@ -17,6 +17,8 @@ from standardwebhooks import WebhookVerificationError
 from agenthall.wire import TaskPushNotificationConfig
 from hall_agents.catalog.directory import find_served
 from hall_platform.callers.authentication import Principal
+from hall_platform.digests import digest_of
+from hall_platform.encryption import encrypt
 from hall_platform.outbound import guard
 from hall_platform.tenants.models import Role
 from hall_tasks.calls import Call
@@ -247,7 +249,8 @@ async def test_a_name_that_resolves_to_a_private_address_is_never_contacted(crew
         return addresses
 
     async def deliver():
-        hook = Leased(str(uuid.uuid4()), crew.tenant.pk, task["id"], url, "", False, 1, 0, 1, "", None, *of_task)
+        target = encrypt(url), digest_of(url)
+        hook = Leased(str(uuid.uuid4()), crew.tenant.pk, task["id"], *target, "", False, 1, 0, 1, "", None, *of_task)
         delivery = Delivery(hook, leased_until=float("inf"))
         await delivery.run()
         return delivery.attempts[0]
