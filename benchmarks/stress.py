@@ -97,11 +97,11 @@ async def fairness(hall):
     row(queued, running, slowest)
 
 
-async def overload(hall, seconds=30):
+async def overload(hall, seconds=20):
     """Offers tasks at five times the rate that 64 clients reach, without waiting for them and ignoring Retry-After."""
     target = servers.target_of(hall)
     capacity = await workloads.tasks(target)
-    answers, clients = Counter(), 500
+    answers, clients = Counter(), 8000
 
     def completed():
         return hall.sql("SELECT count(*) FROM tasks_task WHERE state = 'TASK_STATE_COMPLETED'")[0][0]

@@ -46,6 +46,12 @@ class Batcher(Generic[Item, Outcome]):
             loop.call_soon(self._start, line, context=contextvars.Context())
         return outcome
 
+    @property
+    def waiting(self) -> int:
+        """How many items are not yet in a batch."""
+        line = self._lines.get(asyncio.get_running_loop())
+        return len(line.waiting) if line else 0
+
     def _start(self, line: _Line) -> None:
         items: list[Item] = []
         futures = []

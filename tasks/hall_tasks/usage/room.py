@@ -25,6 +25,7 @@ TASKS, STORED = "open_tasks", "stored_bytes"
 # is hardly a query, and close to it every task is counted.
 SHARE_OF_ROOM = 1 / 16
 RECOUNT_SECONDS = 10
+MOST_WAITING = 2000  # messages in this process that await their commit
 
 
 @dataclass(slots=True)
@@ -48,8 +49,8 @@ async def accept_within_quota(submission: Submission, size: int) -> Accepted:
     taken: list[_Tally] = []
     try:
         if not (submission.is_follow_up or submission.served.trial):
-            if submission.served.agent.pk in await _backed_up_agents():
-                raise Unavailable("The agent has too many tasks waiting. Send the same request again.", retry_after=2)
+            if accept.waiting >= MOST_WAITING or submission.served.agent.pk in await _backed_up_agents():
+                raise Unavailable("Too many tasks are waiting. Send the same request again.", retry_after=2)
             try:
                 for allowance in await allowances_for(submission.served.door.tenant_id, submission.principal):
                     await _check_stored(allowance)
