@@ -15,7 +15,7 @@ from hall_platform.database import is_outage, own_connection, unavailable
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_MAX_ITEMS = 500
+_MAX_ITEMS = 2000
 _MAX_BYTES = 8 * 2**20
 
 

@@ -36,6 +36,7 @@ _ROUTING_KEY = re.compile(rf"({SLUG_PATTERN})\.({SLUG_PATTERN})")
 _SHUTDOWN_SECONDS = 3
 _OPTIONS = {
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+    "grpc.enable_channelz": 0,
     "grpc.so_reuseport": 0,  # or a second installation on the same port would silently share its calls
     # Pings keep quiet streams open through proxies, and reveal clients that have vanished.
     "grpc.keepalive_time_ms": 30_000,
