@@ -4,7 +4,8 @@ import argparse
 
 import uvloop
 
-from benchmarks import footprint, pages, registry, report, scaling, servers, stress, versus, workloads
+from benchmarks import footprint, pages, recovery, registry, report, scaling, servers, stress, versus, workloads
+from tests.runtime.lab import LAB
 
 SECTIONS = {
     "peer": versus.peer,
@@ -16,11 +17,13 @@ SECTIONS = {
     "pages": pages.pages,
     "fairness": stress.fairness,
     "overload": stress.overload,
+    "recovery": recovery.recovery,
     "sizes": scaling.sizes,
     "tenants": scaling.tenants,
     "calls": scaling.calls,
     "registry": registry.search,
 }
+AGENTS = {"sizes": [scaling.AGENT], "recovery": [LAB]}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; all by default")
@@ -31,5 +34,5 @@ if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"there is no section {', '.join(unknown)}")
 report.RUNS, workloads.SECONDS = options.runs, options.seconds
 for name in options.sections or SECTIONS:
-    with servers.agenthall(*([scaling.AGENT] if name == "sizes" else [])) as hall:
+    with servers.agenthall(*AGENTS.get(name, ())) as hall:
         uvloop.run(SECTIONS[name](hall))

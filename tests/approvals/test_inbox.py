@@ -89,6 +89,7 @@ async def test_a_search_looks_through_a_window_and_offers_to_go_on(office, monke
         else:
             break
     assert sorted(found) == sorted(str(each.pk) for each in made[::2])
+    assert "Search older requests" in (await in_database(client.get, "/inbox/?tab=history&q=absent")).text
 
 
 async def test_without_scripts_an_approver_reads_files_edits_and_answers(office, hall, browser):

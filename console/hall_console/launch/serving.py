@@ -1,7 +1,6 @@
 """What the long-running commands have in common."""
 
 import asyncio
-import gc
 import os
 import signal
 from collections.abc import Sequence
@@ -12,15 +11,14 @@ from django.core.management import BaseCommand, CommandError
 from django.utils.module_loading import import_string
 
 from hall_console.launch.roles import ASYNC_ROLES
+from hall_platform.memory import settle_memory
 
 
 def settle() -> None:
     """Call it once the code is imported."""
     if not os.environ.get("AGENTHALL_SECRET_KEY"):
         raise CommandError("Set AGENTHALL_SECRET_KEY, or give the --data-dir of an `agenthall up`.")
-    # Spares each full collection a walk over every module and class.
-    gc.collect()
-    gc.freeze()
+    settle_memory()
 
 
 class AsyncRoleCommand(BaseCommand):

@@ -39,6 +39,7 @@ class HostedTurn:
         self.agent = loaded.agent
         self._trace = TurnTrace(self.task, self.agent)
         self._on_close = on_close
+        self._request = loaded.assignment.request
         self._outbox = Outbox(self.task, self._stop, self._closed)
         self._credentials: list[str] = []
         self.commit = self._outbox.commit
@@ -51,7 +52,7 @@ class HostedTurn:
 
     @property
     def delegation(self) -> Delegator:
-        return Delegator(self.task, Chain.of(self.task, self.agent, self.turn.assignment.request))
+        return Delegator(self.task, Chain.of(self.task, self.agent, self._request))
 
     def abandon(self) -> None:
         """The task was canceled, or given to another worker."""
@@ -64,6 +65,7 @@ class HostedTurn:
     def _closed(self) -> None:
         self._trace.end()
         self._on_close(self)
+        del self.turn  # no cycle, so a large message is freed at once
 
     def write(self, change: Change) -> None:
         for credential in self._credentials:

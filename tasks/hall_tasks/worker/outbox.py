@@ -92,6 +92,7 @@ class Outbox:
             for write in filter(None, (self._in_flight, self._next)):
                 _resolve(write, stored=False)
             self._on_close()
+            self._stop_turn = self._on_close = lambda: None  # no cycle, so large outputs are freed at once
 
     def _send_next(self) -> None:
         self._in_flight = None

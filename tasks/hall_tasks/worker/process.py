@@ -1,6 +1,5 @@
 """The Celery worker. Its jobs claim batches of tasks, and hand them to the runner's event loop."""
 
-import gc
 import os
 import threading
 import warnings
@@ -10,6 +9,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from hall_agents.catalog.installed import installed_agents
+from hall_platform.memory import settle_memory
 from hall_tasks import broker
 from hall_tasks.readiness import announce_worker
 from hall_tasks.worker.runner import Runner
@@ -31,7 +31,7 @@ def run_worker(queues: Collection[str]) -> None:
 
     @signals.worker_ready.connect(weak=False)
     def ready(**_: object) -> None:
-        gc.freeze()
+        settle_memory()
         threading.Thread(target=announce_worker, daemon=True).start()
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's settings stand
