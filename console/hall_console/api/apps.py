@@ -3,6 +3,7 @@ from django.apps import AppConfig
 
 class ApiConfig(AppConfig):
     name = "hall_console.api"
+    verbose_name = "Management API"
 
     def ready(self) -> None:
         from hall_console.api.tokens import revoke_all_tokens

@@ -23,6 +23,11 @@ _FIELDS = ["slug", "card_url", "secret", "secret_is_token", "sample", "trusted_k
 RegisterForm: Any = type("RegisterForm", (forms.Form,), forms.fields_for_model(OutsideAgent, _FIELDS))
 
 
+class _JsonBox(forms.Textarea):
+    def format_value(self, value: Any) -> str | None:
+        return None if value == "null" else super().format_value(value)
+
+
 class SharingForm(forms.Form):
     visibility = forms.ChoiceField(
         choices=Visibility, help_text="Who can find it. Calling it still takes a credential that it accepts."
@@ -38,6 +43,7 @@ class SharingForm(forms.Form):
 def register(request: TenantRequest) -> HttpResponse:
     form = RegisterForm(posted(request))
     form.fields["secret"].widget = forms.Select(choices=[("", "None"), *((name, name) for name in secret_names())])
+    form.fields["trusted_keys"].widget = _JsonBox()
     for name in ("sample", "trusted_keys"):
         form.fields[name].widget.attrs["rows"] = 3
     if done := submit(form, partial(outside.register_outside, request.user, request.tenant)):
