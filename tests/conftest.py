@@ -13,7 +13,7 @@ from xdist.scheduler import LoadScopeScheduling
 
 from hall_platform.embedded.datadir import DataDir, read_json
 from tests.harness import TEST_AGENTS, Up, free_port
-from tests.harness.browsing import chromium
+from tests.harness.browsing import chromium, profile
 from tests.harness.installation import clean_environment
 from tests.harness.services import scratch, start_services, template
 
@@ -86,8 +86,7 @@ async def browser():
 
 @pytest.fixture
 async def page(browser):
-    async with await browser.new_context() as context:
-        context.set_default_timeout(60_000)
+    async with profile(browser) as context:
         yield await context.new_page()
 
 

@@ -11,6 +11,7 @@ from hall_console.inbox import listing
 from hall_platform.database import in_database
 from hall_tasks.approvals.actions import approve, deny
 from tests.approvals.office import browser_of, signed_in
+from tests.harness.browsing import profile
 
 
 def button(page, name):
@@ -97,7 +98,7 @@ async def test_without_scripts_an_approver_reads_files_edits_and_answers(office,
     quote = {"raw": base64.b64encode(b"%PDF").decode(), "filename": "a.pdf", "mediaType": "application/pdf"}
     task = await office.client.send([{"data": wish}, quote])
     approval, question = office.approvals(task_id=task["id"]).get(), await office.request(ask="trip", group="finance")
-    async with await browser.new_context(java_script_enabled=False) as context:
+    async with profile(browser, java_script_enabled=False) as context:
         page = await context.new_page()
         await office.sign_in(page, office.ann)
         await page.goto(approval.link)
@@ -148,6 +149,7 @@ async def test_the_keyboard_and_a_draft_that_survives_news(own_office, hall, pag
     await page.keyboard.press("d")
     await expect(button(page, "Deny")).to_be_focused()
     await page.keyboard.press("Enter")
+    await expect(button(page, "Deny")).to_have_count(0)
     assert await own_office.rejection(older) == '"Older" was denied: not a good idea'
     assert own_office.reread(newer).is_open
 

@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from playwright.async_api import expect
 
 from tests.harness import Client, Cluster, message
-from tests.harness.browsing import sign_in
+from tests.harness.browsing import close, sign_in
 
 
 async def press(page, name, role="button"):
@@ -123,4 +123,4 @@ async def test_a_new_team_goes_from_nothing_to_deciding(hall, browser, page):
     for title, outcome in {"laptops": "Approved", "a yacht": "Denied", "lunch": "Expired"}.items():
         await expect(second.get_by_role("link", name=f"Order {title}")).to_contain_text(outcome)
     for person in (owner, *approvers):
-        await person.context.close()
+        await close(person.context)

@@ -7,6 +7,7 @@ import httpx
 from django.conf import settings
 from django.test import Client
 
+from tests.harness.browsing import profile
 from tests.harness.client import trusted
 
 CSRF = "t" * 32
@@ -37,8 +38,7 @@ def visitor(user, base=""):
 async def window(browser, user, **options):
     """A signed-in page that agrees to every confirmation. A script's error or a blocked resource fails the test."""
     faults = []
-    async with await browser.new_context(base_url=settings.PUBLIC_URL, **options) as context:
-        context.set_default_timeout(60_000)
+    async with profile(browser, base_url=settings.PUBLIC_URL, **options) as context:
         cookies = cookies_of(user).items()
         await context.add_cookies([{"name": name, "value": v, "url": settings.PUBLIC_URL} for name, v in cookies])
         page = await context.new_page()
