@@ -11,7 +11,6 @@ has chromium || has chromium-browser || has google-chrome || missing="$missing c
 has nginx || missing="$missing nginx"
 has curl || missing="$missing curl"
 has jq || missing="$missing jq"
-has jq || missing="$missing jq"
 has npm || missing="$missing nodejs npm"
 
 if [ -n "$missing" ]; then
