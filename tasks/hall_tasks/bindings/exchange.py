@@ -47,6 +47,7 @@ class Exchange:
             self.release_bytes()
             if self._watcher:
                 self._watcher.cancel()
+                self._watcher = None  # or the cancelled task's traceback would make a cycle of the whole request
 
     async def read_body(self, tenant_id: int | None, framing_bytes: int = 0) -> bytes:
         """From here on, the handler is cancelled if the client hangs up."""
