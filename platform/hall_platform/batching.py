@@ -3,8 +3,8 @@
 import asyncio
 import contextvars
 import weakref
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,13 +15,14 @@ from hall_platform.database import is_outage, own_connection, unavailable
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+ROW_BYTES = 500  # add it to an item's size for each of its rows, since even an empty one takes time
 _MAX_ITEMS = 2000
 _MAX_BYTES = 8 * 2**20
 
 
 @dataclass(slots=True)
 class _Line:
-    waiting: deque[tuple[Any, asyncio.Future[Any], int]] = field(default_factory=deque)
+    by_owner: OrderedDict[object, deque[tuple[Any, asyncio.Future[Any], int]]] = field(default_factory=OrderedDict)
     busy: bool = False
 
 
@@ -36,28 +37,42 @@ class Batcher(Generic[Item, Outcome]):
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=run.__name__)
         self._lines: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, _Line] = weakref.WeakKeyDictionary()
 
-    def __call__(self, item: Item, size: int = 0) -> asyncio.Future[Outcome]:
-        loop = asyncio.get_running_loop()
-        line = self._lines.get(loop) or self._lines.setdefault(loop, _Line())
+    def __call__(self, item: Item, size: int = 0, owner: object = None) -> asyncio.Future[Outcome]:
+        """Owners, such as tenants, take turns to fill a batch, so one's backlog does not hold up another."""
+        loop, line = asyncio.get_running_loop(), self._line()
         outcome = loop.create_future()
-        line.waiting.append((item, outcome, size))
+        if owner not in line.by_owner:
+            line.by_owner[owner] = deque()
+        line.by_owner[owner].append((item, outcome, size))
         if not line.busy:
             line.busy = True
             loop.call_soon(self._start, line, context=contextvars.Context())
         return outcome
 
-    @property
-    def waiting(self) -> int:
-        """How many items are not yet in a batch."""
-        line = self._lines.get(asyncio.get_running_loop())
-        return len(line.waiting) if line else 0
+    def has_used_share(self, owner: object, places: int) -> bool:
+        """Whether the owner fills its part of that many places, shared evenly by those whose items await a batch."""
+        by_owner = self._line().by_owner
+        return len(by_owner.get(owner, ())) * len(by_owner) >= places
+
+    async def catch_up(self, owners: Iterable[object]) -> None:
+        """Returns once these owners' items that now await a batch have had it."""
+        by_owner = self._line().by_owner
+        if last_outcomes := [by_owner[owner][-1][1] for owner in owners if owner in by_owner]:
+            await asyncio.wait(last_outcomes)
+
+    def _line(self) -> _Line:
+        loop = asyncio.get_running_loop()
+        return self._lines.get(loop) or self._lines.setdefault(loop, _Line())
 
     def _start(self, line: _Line) -> None:
         items: list[Item] = []
         futures = []
         total = 0
-        while line.waiting and len(items) < _MAX_ITEMS and total < _MAX_BYTES:
-            item, future, size = line.waiting.popleft()
+        while line.by_owner and len(items) < _MAX_ITEMS and total < _MAX_BYTES:
+            owner, waiting = line.by_owner.popitem(last=False)
+            item, future, size = waiting.popleft()
+            if waiting:
+                line.by_owner[owner] = waiting
             items.append(item)
             futures.append(future)
             total += size

@@ -22,7 +22,7 @@ async def admit(call: Call, request: SendMessageRequest) -> Submission:
     if not (message.task_id or call.served.trial):
         if call.served.agent.halted:
             raise Unavailable("This agent takes no new tasks until its owner has repaired it.", retry_after=60)
-        await shed_if_backed_up(call.served.agent.pk)
+        await shed_if_backed_up(call.served.agent)
     manifest = call.served.version.manifest
     extensions = _check_extensions(call)
     visible = visible_skills(manifest, extended=not call.principal.anonymous)

@@ -64,7 +64,7 @@ class Follower:
                 self.seq += 1
         if not entries and self._known > self.seq:
             try:
-                entries = await read_page((self.task_id, self.seq))
+                entries = await read_page(self.task_id, self.seq, self._known)
             except Unavailable:
                 await asyncio.sleep(_TICK_SECONDS)
             else:

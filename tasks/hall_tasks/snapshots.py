@@ -1,17 +1,20 @@
 """A task as its caller sees it: its log, folded."""
 
+import sys
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from agenthall.values import to_json
 from agenthall.wire import TaskState, format_timestamp
-from hall_platform.batching import Batcher
+from hall_platform.batching import ROW_BYTES, Batcher
 from hall_tasks import bodies
 from hall_tasks.errors import TaskNotFound
 from hall_tasks.files.references import with_links
 from hall_tasks.store import sql
 from hall_tasks.store.models import EventKind
 from hall_tasks.store.rows import Entry
+
+_LIGHT_BYTES = 128 * 1024
 
 
 @dataclass(slots=True)
@@ -20,6 +23,7 @@ class Snapshot:
     context_id: str
     created_at: datetime
     seq: int  # the last event that it reflects
+    weight: int = 0  # what it costs to read, as bytes
     state: str = TaskState.SUBMITTED
     status: str = ""
     history: list[str] = field(default_factory=list)
@@ -72,10 +76,11 @@ class Wanted:
     artifacts: bool = True
 
 
-def read_snapshots(wanted: list[Wanted]) -> list[Snapshot | TaskNotFound]:
+def read_snapshots(wanted: list[Wanted], heaviest: int = sys.maxsize) -> list[Snapshot | TaskNotFound]:
+    """A task that weighs more than `heaviest` comes without its log."""
     found: dict[int, Snapshot] = {}
-    for number, context_id, seq, created_at, kinds, keys, texts in sql.run(sql.READ_SNAPSHOTS, wanted=to_json(wanted)):
-        snapshot = found[number] = Snapshot(wanted[number].id, context_id, created_at, seq)
+    for number, *head, kinds, keys, texts in sql.run(sql.READ_SNAPSHOTS, wanted=to_json(wanted), heaviest=heaviest):
+        snapshot = found[number] = Snapshot(wanted[number].id, *head)
         for kind, key, body in zip(kinds or (), keys or (), texts or (), strict=True):
             snapshot.fold(kind, key, body)
     return [found.get(number) or TaskNotFound() for number in range(len(wanted))]
@@ -90,5 +95,22 @@ def read_pages(cursors: list[tuple[str, int]]) -> list[list[Entry]]:
     return pages
 
 
-read_snapshot: Batcher[Wanted, Snapshot] = Batcher(read_snapshots)
-read_page: Batcher[tuple[str, int], list[Entry]] = Batcher(read_pages)
+def read_light_snapshots(wanted: list[Wanted]) -> list[Snapshot | TaskNotFound]:
+    return read_snapshots(wanted, _LIGHT_BYTES)
+
+
+_read_light: Batcher[Wanted, Snapshot] = Batcher(read_light_snapshots)
+_read_heavy: Batcher[Wanted, Snapshot] = Batcher(read_snapshots)
+_read_pages: Batcher[tuple[str, int], list[Entry]] = Batcher(read_pages)
+
+
+async def read_snapshot(wanted: Wanted) -> Snapshot:
+    """Large tasks are read apart, a few at a time, so that they neither hold up small ones nor fill the memory."""
+    snapshot = await _read_light(wanted, 0, wanted.agent_id)
+    if snapshot.weight > _LIGHT_BYTES:
+        return await _read_heavy(wanted, snapshot.weight, wanted.agent_id)
+    return snapshot
+
+
+async def read_page(task_id: str, after: int, last_known: int) -> list[Entry]:
+    return await _read_pages((task_id, after), ROW_BYTES * min(last_known - after, sql.PAGE_EVENTS), task_id)

@@ -14,7 +14,7 @@ from hall_platform.tenants.models import Tenant
 from hall_tasks.store import sql
 from hall_tasks.store.models import Event, JournalRecord, Task
 from hall_tasks.store.rows import TaskRow, new_task_id
-from hall_tasks.worker.claims import _room_by_tenant, _share_out
+from hall_tasks.worker.claims import Slots, _share_out
 
 
 @pytest.mark.parametrize("model", [Task, Event, JournalRecord])
@@ -70,8 +70,7 @@ def test_busy_tenants_always_leave_room_for_a_newcomer():
     running = Counter()
 
     def claim(wanting):
-        free = 5000 - running.total()
-        shares = _share_out(list(wanting), min(free, 256), _room_by_tenant(wanting, free, running), {})
+        shares = _share_out(list(wanting), 256, [Slots(5000, running)], {})
         running.update({agent.tenant_id: share for agent, share in shares.items()})
 
     for _ in range(100):

@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 from django.db import connections
 
+from hall_platform.batching import ROW_BYTES
 from hall_tasks.store.rows import TaskRow
 
 _CHANGING = """
@@ -89,14 +90,15 @@ READ_FOR_TURNS = """
     ORDER BY task_id, seq
 """
 
-READ_SNAPSHOTS = """
-    SELECT ordinality - 1, task.context_id, least(task.last_seq, wanted.upto), task.created_at, kinds, keys, bodies
+READ_SNAPSHOTS = f"""
+    SELECT ordinality - 1, context_id, created_at, least(last_seq, wanted.upto), weight, kinds, keys, bodies
     FROM ROWS FROM (
         json_to_recordset(%(wanted)s::json)
         AS (id uuid, agent_id bigint, caller_id bigint, upto int, history bool, artifacts bool)
     ) WITH ORDINALITY wanted,
     LATERAL (
         SELECT id, agent_id, caller_id, context_id, last_seq, created_at,
+            (wanted.history OR wanted.artifacts)::int * (size + {ROW_BYTES} * last_seq::bigint) AS weight,
             CASE WHEN wanted.upto < status_seq THEN (
                 SELECT max(seq) FROM tasks_event
                 WHERE task_id = wanted.id AND seq <= wanted.upto AND kind IN ('status', 'progress')
@@ -106,7 +108,7 @@ READ_SNAPSHOTS = """
     LATERAL (
         SELECT array_agg(kind) kinds, array_agg(key) keys, array_agg(body) bodies FROM (
             SELECT kind, key, body FROM tasks_event
-            WHERE task_id = task.id AND seq <= least(task.last_seq, wanted.upto)
+            WHERE task_id = task.id AND weight <= %(heaviest)s::bigint AND seq <= least(task.last_seq, wanted.upto)
                 AND seq >= CASE WHEN wanted.history OR wanted.artifacts THEN 1 ELSE task.status_seq END
                 AND (seq = task.status_seq OR wanted.history AND kind = 'message'
                     OR wanted.artifacts AND kind IN ('artifact', 'chunk'))
@@ -116,12 +118,13 @@ READ_SNAPSHOTS = """
     WHERE task.agent_id = wanted.agent_id AND task.caller_id = wanted.caller_id
 """
 
-# A page ends with the event that takes it past a megabyte.
-READ_EVENTS = """
+PAGE_EVENTS = 1000
+# A page also ends with the event that takes it past a megabyte.
+READ_EVENTS = f"""
     SELECT ordinality - 1, seq, kind, key, body, last
     FROM ROWS FROM (json_to_recordset(%(wanted)s::json) AS (id uuid, after int)) WITH ORDINALITY wanted, LATERAL (
         SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM tasks_event
-        WHERE task_id = wanted.id AND seq > wanted.after ORDER BY seq LIMIT 1000
+        WHERE task_id = wanted.id AND seq > wanted.after ORDER BY seq LIMIT {PAGE_EVENTS}
     ) page
     WHERE bytes_before < 1000000 ORDER BY ordinality, seq
 """

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import Q, Sum
 from django_scopes import scope, scopes_disabled
 
+from hall_agents.catalog.models import Agent
 from hall_platform.batching import Batcher
 from hall_platform.caching import kept_warm
 from hall_platform.database import in_database
@@ -44,9 +45,9 @@ class _Tally:
 _tallies: defaultdict[Holder, _Tally] = defaultdict(_Tally)
 
 
-async def shed_if_backed_up(agent_id: int) -> None:
+async def shed_if_backed_up(agent: Agent) -> None:
     """Call it before any work on a new task, because an overloaded process spends most of its time refusing."""
-    if accept.waiting >= MOST_WAITING or agent_id in await _backed_up_agents():
+    if accept.has_used_share(agent.tenant_id, MOST_WAITING) or agent.pk in await _backed_up_agents():
         raise Unavailable("Too many tasks are waiting. Send the same request again.", retry_after=2)
 
 
@@ -64,7 +65,7 @@ async def accept_within_quota(submission: Submission, size: int) -> Accepted:
                 # Someone who retries a message that we took must get their task, which may be what fills the quota.
                 if not await in_database(sql.run, sql.FIND_MESSAGES, fingerprints=sql.array([submission.fingerprint])):
                     raise
-        return await accept(submission, size)
+        return await accept(submission, size, submission.served.door.tenant_id)
     finally:
         for tally in taken:
             tally.settled += 1

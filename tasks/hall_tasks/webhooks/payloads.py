@@ -16,7 +16,7 @@ async def next_payloads(hook: Leased) -> AsyncIterator[tuple[int, str | None]]:
     if hook.cursor >= hook.last_seq:
         return
     context_id = to_json(hook.context_id)
-    for entry in await read_page((hook.task_id, hook.cursor)):
+    for entry in await read_page(hook.task_id, hook.cursor, hook.last_seq):
         if not hook.whole_tasks:
             yield entry.seq, update_json(entry, context_id)
         # A Task for each chunk would make the traffic grow with the square of the output.

@@ -35,10 +35,25 @@ def queued_suspects() -> QuerySet[Task]:
 
 
 @dataclass(slots=True)
+class Slots:
+    """Something that a worker has only so many of, and that each claimed task takes one of."""
+
+    total: int
+    held: Counter[int]  # by tenant
+    free: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.free = self.total - self.held.total()
+
+    def room_for(self, tenant_id: int) -> int:
+        return math.ceil((_SHARE_OF_FREE * self.free - self.held[tenant_id]) / (_SHARE_OF_FREE + 1))
+
+
+@dataclass(slots=True)
 class Claim:
     tasks: list[TaskRow] = field(default_factory=list)
     unfinished: list[Agent] = field(default_factory=list)  # may have more waiting, and there is room for it
-    held_back: list[Agent] = field(default_factory=list)  # must wait until a turn ends
+    held_back: list[Agent] = field(default_factory=list)  # must wait until a slot is free
 
 
 class Claimer:
@@ -47,16 +62,14 @@ class Claimer:
         self.agents: dict[int, Agent] = {}
         self._read_at: dict[int, float] = {}
 
-    def claim(
-        self, agent_ids: list[int], free: int, running: Counter[int], *, losses: tuple[int, int], most: int = BATCH
-    ) -> Claim:
-        """`running` counts this worker's turns by tenant. `losses` is the range of lost leases to take."""
+    def claim(self, agent_ids: list[int], slots: list[Slots], *, losses: tuple[int, int], most: int = BATCH) -> Claim:
+        """`losses` is the range of lost leases to take."""
         agents = self._served_here(agent_ids)
         claim = Claim()
         if not agents:
             return claim
         with editing() as edit:
-            shares = _share_out(agents, min(free, most), _room_by_tenant(agents, free, running), _room_in_caps(agents))
+            shares = _share_out(agents, most, slots, _room_in_caps(agents))
             wanted = to_json([{"agent_id": agent.pk, "most": share} for agent, share in shares.items() if share])
             claim.tasks = edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1])
             for task in claim.tasks:
@@ -82,13 +95,6 @@ class Claimer:
         return [agent for agent in agents if agent.queue in self.queues and not agent.tenant.suspended]
 
 
-def _room_by_tenant(agents: list[Agent], free: int, running: Counter[int]) -> dict[int, int]:
-    return {
-        agent.tenant_id: math.ceil((_SHARE_OF_FREE * free - running[agent.tenant_id]) / (_SHARE_OF_FREE + 1))
-        for agent in agents
-    }
-
-
 def _room_in_caps(agents: list[Agent]) -> dict[object, int]:
     """How many more turns each capped agent and tenant may run. Workers take turns to ask, tenant by tenant."""
     room: dict[object, int] = {}
@@ -107,11 +113,11 @@ def _room_in_caps(agents: list[Agent]) -> dict[object, int]:
     return room
 
 
-def _share_out(
-    agents: list[Agent], room: int, by_tenant: dict[int, int], by_cap: dict[object, int]
-) -> dict[Agent, int]:
+def _share_out(agents: list[Agent], most: int, slots: list[Slots], by_cap: dict[object, int]) -> dict[Agent, int]:
     random.shuffle(agents)
     agents_of = Counter(agent.tenant_id for agent in agents)
+    room = min(most, *(each.free for each in slots))
+    by_tenant = {tenant_id: min(each.room_for(tenant_id) for each in slots) for tenant_id in agents_of}
     even = room // len(agents_of)
     shares = {}
     for agent in agents:

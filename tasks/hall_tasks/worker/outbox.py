@@ -13,7 +13,7 @@ from agenthall.errors import TurnOver
 from agenthall.journal import Change, Chunk, Ended, Ending, Progress, Record
 from agenthall.values import storable_text
 from agenthall.wire import TaskState
-from hall_platform.batching import Batcher
+from hall_platform.batching import ROW_BYTES, Batcher
 from hall_platform.refusals import Unavailable
 from hall_tasks import lifecycle
 from hall_tasks.files.folders import Folder, patiently_in_storage
@@ -51,7 +51,8 @@ def write_all(writes: list[_Write]) -> list[bool]:
         ]
 
 
-_store: Batcher[_Write, bool] = Batcher(write_all)
+_writes: Batcher[_Write, bool] = Batcher(write_all)
+writes_caught_up = _writes.catch_up
 
 
 class Outbox:
@@ -106,10 +107,11 @@ class Outbox:
         assert write
         outputs = with_large_files(write.changes) if write.size > settings.FILE_INLINE_BYTES else None
         is_small = not outputs and write.size <= _LARGEST_WRITE
-        self._storing = (
-            _store(write, write.size) if is_small else asyncio.ensure_future(self._store_large(write, outputs))
-        )
+        self._storing = self._store(write) if is_small else asyncio.ensure_future(self._store_large(write, outputs))
         self._storing.add_done_callback(self._sent)
+
+    def _store(self, write: _Write) -> asyncio.Future[bool]:
+        return _writes(write, write.size + ROW_BYTES * len(write.changes), self._task.tenant_id)
 
     async def _store_large(self, write: _Write, outputs: list[Chunk | Progress] | None) -> bool:
         if outputs:
@@ -117,7 +119,7 @@ class Outbox:
         write.size = sum(map(_size_of, write.changes))
         if write.size > _LARGEST_WRITE:
             raise ValueError(f"A step's result or an artifact may hold {_LARGEST_WRITE // 2**20} MiB. Use a File.")
-        return await _store(write, write.size)
+        return await self._store(write)
 
     def _sent(self, outcome: asyncio.Future[bool]) -> None:
         write, error = self._in_flight, outcome.exception()

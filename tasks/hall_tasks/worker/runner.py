@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -18,13 +18,17 @@ from hall_agents.catalog.models import Agent
 from hall_platform.database import is_outage, own_connection
 from hall_tasks import courier
 from hall_tasks.store.rows import TaskRow
-from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer
+from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer, Slots
 from hall_tasks.worker.hosting import HostedTurn
 from hall_tasks.worker.leases import Leases
 from hall_tasks.worker.loading import Loaded, load, load_canceled, load_files
+from hall_tasks.worker.outbox import writes_caught_up
 from hall_tasks.worker.watchdog import Watchdog
 
 _STEP_THREADS = 256
+# Turns whose first stretch of work is not yet stored. Waiting turns cost little, but busy ones beyond these would only
+# fill the memory, hold up other tenants, and be kept from other workers.
+_MOST_STARTING = 640
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +49,9 @@ class Runner:
         self._claimer = Claimer(queues)
         self._turns: dict[tuple[str, int], HostedTurn] = {}
         self._held_back: set[Agent] = set()
-        self._loading: set[asyncio.Task[None]] = set()
+        self._starting: dict[object, Counter[int]] = {}  # of each claim, by tenant
+        self._times_freed = 0
+        self._chores: set[asyncio.Task[None]] = set()
         self._stopping = False
         self._loop = uvloop.new_event_loop()
         self._loop.set_default_executor(_StepThreads(_STEP_THREADS, thread_name_prefix="step"))
@@ -64,10 +70,10 @@ class Runner:
         if self._stopping:
             return
         tasks: list[TaskRow] = []
+        times_freed = self._times_freed
         try:
             with own_connection():
-                free = settings.WORKER_TURNS - self._leases.count
-                claim = self._claimer.claim(agent_ids, free, Counter(self._leases.by_tenant), losses=losses, most=most)
+                claim = self._claimer.claim(agent_ids, self._slots(), losses=losses, most=most)
                 tasks = claim.tasks
                 self._leases.hold(tasks)
                 loaded = load(tasks, self._claimer.agents) if tasks else []
@@ -78,8 +84,11 @@ class Runner:
             raise
         if len(loaded) < len(tasks):
             self._leases.release([task for task in tasks if all(each.task is not task for each in loaded)])
-        if loaded or claim.held_back:
-            self._loop.call_soon_threadsafe(self._start, loaded, claim.held_back)
+        if loaded:
+            self._starting[ticket := object()] = Counter(each.task.tenant_id for each in loaded)
+            self._loop.call_soon_threadsafe(self._start_claim, loaded, ticket)
+        if claim.held_back:
+            self._loop.call_soon_threadsafe(self._hold_back, claim.held_back, times_freed)
         _nudge(claim.unfinished)
 
     def tell_of_cancels(self, task_ids: list[str]) -> None:
@@ -102,24 +111,50 @@ class Runner:
             except (SystemExit, KeyboardInterrupt):  # asyncio lets these out of a task that a skill started
                 logger.exception("A skill tried to end the worker")
 
-    def _start(self, loaded: list[Loaded], held_back: list[Agent]) -> None:
+    def _slots(self) -> list[Slots]:
+        starting = sum(list(self._starting.values()), Counter[int]())
+        return [Slots(settings.WORKER_TURNS, Counter(self._leases.by_tenant)), Slots(_MOST_STARTING, starting)]
+
+    def _start_claim(self, loaded: list[Loaded], ticket: object) -> None:
+        self._start(loaded)
+        self._do(self._see_started(ticket))
+
+    async def _see_started(self, ticket: object) -> None:
+        await asyncio.sleep(0)  # each turn has run until it first waited, and this lets its outbox send
+        await writes_caught_up(self._starting[ticket])
+        del self._starting[ticket]
+        self._freed()
+
+    def _start(self, loaded: list[Loaded]) -> None:
         for each in loaded:
             if each.opening:
-                self._loading.add(loading := self._loop.create_task(self._start_with_files(each)))
-                loading.add_done_callback(self._loading.discard)
+                self._do(self._start_with_files(each))
             else:
                 self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
-        self._held_back.update(held_back)
         if self._stopping:
             self._loop.call_soon(self._hand_over)
 
     async def _start_with_files(self, loaded: Loaded) -> None:
         await load_files(loaded)
-        self._start([loaded], [])
+        self._start([loaded])
+
+    def _do(self, work: Coroutine[Any, Any, None]) -> None:
+        self._chores.add(chore := self._loop.create_task(work))
+        chore.add_done_callback(self._chores.discard)
 
     def _closed(self, hosted: HostedTurn) -> None:
         del self._turns[hosted.task.id, hosted.task.attempt]
         self._leases.release([hosted.task])
+        self._freed()
+
+    def _hold_back(self, agents: list[Agent], times_freed: int) -> None:
+        if times_freed == self._times_freed:
+            self._held_back.update(agents)
+        else:  # room was made during the claim
+            _nudge(agents)
+
+    def _freed(self) -> None:
+        self._times_freed += 1
         if self._held_back:
             _nudge(self._held_back)
             self._held_back = set()
