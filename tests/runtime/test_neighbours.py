@@ -20,7 +20,6 @@ from hall_tasks.store.editing import editing
 from hall_tasks.store.models import Event, EventKind, Task
 from tests.harness import eventually, message
 
-BURST = 1500
 THRESHOLDS = """
 import gc
 from hall_platform.memory import settle_memory
@@ -35,10 +34,10 @@ print(raised / usual, gc.get_threshold()[0] / usual)
 """
 
 
-async def send_burst(team, text):
+async def send_burst(team, text, count):
     team.publish("probe")
     served = await find_served(team.slug, "probe")
-    accept_all([Submission(served, Principal(team.caller.pk), message(text), "probe") for _ in range(BURST)])
+    accept_all([Submission(served, Principal(team.caller.pk), message(text), "probe") for _ in range(count)])
 
 
 async def test_owners_take_turns_in_a_batch_and_share_its_waiting_places(database):
@@ -55,21 +54,22 @@ async def test_owners_take_turns_in_a_batch_and_share_its_waiting_places(databas
     assert batches == [["big0", "small", "big1", "big2"], ["big3", "big4", "big5"]]
 
 
-async def test_a_worker_claims_busy_tasks_only_as_fast_as_it_stores_their_output(team):
-    await send_burst(team, "chunks 100")
+@pytest.mark.parametrize(("text", "count"), [("chunks 100", 1500), ("x" * 2**19, 240)], ids=["busy", "large"])
+async def test_a_worker_claims_tasks_only_as_fast_as_it_stores_their_output(team, text, count):
+    await send_burst(team, text, count)
     with team.scope():
-        await eventually(lambda: Task.objects.filter(caller=team.caller, state="TASK_STATE_COMPLETED").count() == BURST)
+        await eventually(lambda: Task.objects.filter(caller=team.caller, state="TASK_STATE_COMPLETED").count() == count)
         states = Event.objects.filter(task__caller=team.caller, kind=EventKind.STATUS).order_by("at")
         running = itertools.accumulate(1 if event.key == "TASK_STATE_WORKING" else -1 for event in states)
-        assert max(running) < BURST * 2 / 3
+        assert max(running) < count * 2 / 3
 
 
 async def test_a_worker_runs_a_whole_burst_of_waiting_tasks_at_once(team):
-    await send_burst(team, "sleep 600")
+    await send_burst(team, "sleep 600", 1500)
     with team.scope():
         burst = Task.objects.filter(caller=team.caller)
         try:
-            await eventually(lambda: burst.filter(lease_until__isnull=False).count() == BURST)
+            await eventually(lambda: burst.filter(lease_until__isnull=False).count() == 1500)
         finally:
             with editing(burst.values_list("pk", flat=True)) as edit:
                 for task in edit.tasks.values():

@@ -25,6 +25,7 @@ BATCH = 256
 SUSPECT_LOSSES = 2
 # A tenant may hold this many times the slots that are free. However many are busy, a newcomer finds room.
 _SHARE_OF_FREE = 4
+_SMALL_TASK_BYTES, _MOST_BULK = 128 * 1024, BATCH // 4
 _CAP_LOCK = 0x48414C4C
 
 
@@ -34,9 +35,14 @@ def queued_suspects() -> QuerySet[Task]:
     return suspects.exclude(tenant__in=Tenant.objects.filter(suspended=True))
 
 
+def bulk_of(task: TaskRow) -> int:
+    """How many small tasks it counts for in a claim, and while it starts."""
+    return min(1 + task.size // _SMALL_TASK_BYTES, _MOST_BULK)
+
+
 @dataclass(slots=True)
 class Slots:
-    """Something that a worker has only so many of, and that each claimed task takes one of."""
+    """Something that a worker has only so many of, and that claimed tasks take."""
 
     total: int
     held: Counter[int]  # by tenant
@@ -65,18 +71,21 @@ class Claimer:
     def claim(self, agent_ids: list[int], slots: list[Slots], *, losses: tuple[int, int], most: int = BATCH) -> Claim:
         """`losses` is the range of lost leases to take."""
         agents = self._served_here(agent_ids)
+        if not agents or not any(_share_out(agents, most, slots, {}).values()):
+            return Claim(held_back=agents)
         claim = Claim()
-        if not agents:
-            return claim
         with editing() as edit:
             shares = _share_out(agents, most, slots, _room_in_caps(agents))
             wanted = to_json([{"agent_id": agent.pk, "most": share} for agent, share in shares.items() if share])
-            claim.tasks = edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1])
+            left = {agent.pk: share for agent, share in shares.items()}
+            for task in edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1]):
+                if left[task.agent_id] > 0:
+                    left[task.agent_id] -= bulk_of(task)
+                    claim.tasks.append(task)
             for task in claim.tasks:
                 lifecycle.begin_turn(edit, task, alone=losses[0] >= SUSPECT_LOSSES and len(claim.tasks) == 1)
-        taken = Counter(task.agent_id for task in claim.tasks)
         for agent, share in shares.items():
-            if taken[agent.pk] == share:
+            if left[agent.pk] <= 0:
                 (claim.unfinished if share else claim.held_back).append(agent)
         return claim
 

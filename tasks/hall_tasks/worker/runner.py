@@ -18,7 +18,7 @@ from hall_agents.catalog.models import Agent
 from hall_platform.database import is_outage, own_connection
 from hall_tasks import courier
 from hall_tasks.store.rows import TaskRow
-from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer, Slots
+from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer, Slots, bulk_of
 from hall_tasks.worker.hosting import HostedTurn
 from hall_tasks.worker.leases import Leases
 from hall_tasks.worker.loading import Loaded, load, load_canceled, load_files
@@ -29,6 +29,7 @@ _STEP_THREADS = 256
 # Turns whose first stretch of work is not yet stored. Waiting turns cost little, but busy ones beyond these would only
 # fill the memory, hold up other tenants, and be kept from other workers.
 _MOST_STARTING = 640
+_FILE_PATIENCE_SECONDS = 5  # so that an outage of the file storage does not stop the claims
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ class Runner:
         self._claimer = Claimer(queues)
         self._turns: dict[tuple[str, int], HostedTurn] = {}
         self._held_back: set[Agent] = set()
-        self._starting: dict[object, Counter[int]] = {}  # of each claim, by tenant
+        self._starting: dict[int, Counter[int]] = {}  # the bulk of each claim, by tenant
         self._times_freed = 0
         self._chores: set[asyncio.Task[None]] = set()
         self._stopping = False
@@ -85,8 +86,11 @@ class Runner:
         if len(loaded) < len(tasks):
             self._leases.release([task for task in tasks if all(each.task is not task for each in loaded)])
         if loaded:
-            self._starting[ticket := object()] = Counter(each.task.tenant_id for each in loaded)
-            self._loop.call_soon_threadsafe(self._start_claim, loaded, ticket)
+            starting = Counter[int]()
+            for task in tasks:
+                starting[task.tenant_id] += bulk_of(task)
+            self._starting[id(starting)] = starting
+            self._loop.call_soon_threadsafe(self._start, loaded, starting)
         if claim.held_back:
             self._loop.call_soon_threadsafe(self._hold_back, claim.held_back, times_freed)
         _nudge(claim.unfinished)
@@ -115,32 +119,33 @@ class Runner:
         starting = sum(list(self._starting.values()), Counter[int]())
         return [Slots(settings.WORKER_TURNS, Counter(self._leases.by_tenant)), Slots(_MOST_STARTING, starting)]
 
-    def _start_claim(self, loaded: list[Loaded], ticket: object) -> None:
-        self._start(loaded)
-        self._do(self._see_started(ticket))
+    def _start(self, loaded: list[Loaded], starting: Counter[int]) -> None:
+        loading = [self._do(self._host_with_files(each)) for each in loaded if each.opening]
+        self._host([each for each in loaded if not each.opening])
+        self._do(self._see_started(loading, starting))
 
-    async def _see_started(self, ticket: object) -> None:
+    async def _see_started(self, loading: list[asyncio.Task[None]], starting: Counter[int]) -> None:
+        if loading:
+            await asyncio.wait(loading, timeout=_FILE_PATIENCE_SECONDS)
         await asyncio.sleep(0)  # each turn has run until it first waited, and this lets its outbox send
-        await writes_caught_up(self._starting[ticket])
-        del self._starting[ticket]
+        await writes_caught_up(starting)
+        del self._starting[id(starting)]
         self._freed()
 
-    def _start(self, loaded: list[Loaded]) -> None:
+    def _host(self, loaded: list[Loaded]) -> None:
         for each in loaded:
-            if each.opening:
-                self._do(self._start_with_files(each))
-            else:
-                self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
+            self._turns[each.task.id, each.task.attempt] = HostedTurn(each, self._closed)
         if self._stopping:
             self._loop.call_soon(self._hand_over)
 
-    async def _start_with_files(self, loaded: Loaded) -> None:
+    async def _host_with_files(self, loaded: Loaded) -> None:
         await load_files(loaded)
-        self._start([loaded])
+        self._host([loaded])
 
-    def _do(self, work: Coroutine[Any, Any, None]) -> None:
+    def _do(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self._chores.add(chore := self._loop.create_task(work))
         chore.add_done_callback(self._chores.discard)
+        return chore
 
     def _closed(self, hosted: HostedTurn) -> None:
         del self._turns[hosted.task.id, hosted.task.attempt]
