@@ -85,17 +85,44 @@ async def stored(hall):
 
 
 async def fairness(hall):
-    async def queue_up(caller):
-        for _ in range(300):
-            await caller.send("sleep 600", returnImmediately=True)
+    async def send_many(text, count):
+        async def send(caller):
+            for _ in range(count // 40):
+                await caller.send(text, returnImmediately=True, historyLength=0)
 
-    async with workloads.connected(servers.target_of(hall), 50) as callers:
-        await asyncio.gather(*map(queue_up, callers))
+        async with workloads.connected(servers.target_of(hall), 40) as callers:
+            await asyncio.gather(*map(send, callers))
+
+    async def finish_many(text, count):
+        await send_many(text, count)
+        await eventually(lambda: asyncio.to_thread(lambda: not hall.sql(UNFINISHED)), 300)
+
+    async def poll_a_long_task():
+        async with workloads.connected(servers.target_of(hall), 32) as callers:
+            task = await callers[0].send("chunks 100000")
+            for _ in range(2):
+                await asyncio.gather(*(caller.post("GetTask", {"id": task.id}) for caller in callers))
+
+    async def slowest_during(load):
+        async def send_and_read(neighbour):
+            await neighbour.get((await workloads.echo(neighbour)).id)
+
+        async with workloads.connected(servers.target_of(hall, "globex/probe"), 1) as (neighbour,):
+            await send_and_read(neighbour)
+            loading, times = asyncio.create_task(load), []
+            while not loading.done():
+                times.append(await milliseconds(send_and_read, neighbour))
+                await asyncio.sleep(0.05)
+            await loading
+        return max(times)
+
+    heading("While one tenant", "Another's slowest task and GetTask together, ms")
+    row("runs 4,000 tasks of 500 chunks", await slowest_during(finish_many("chunks 500", 4000)))
+    row("runs 400 echoes of 2 MB", await slowest_during(finish_many("x" * 2_000_000, 400)))
+    row("reads a task of 100,000 chunks with 32 clients", await slowest_during(poll_a_long_task()))
+    await send_many("sleep 600", 15_000)
     ((queued, running),) = hall.sql("SELECT count(queued_at), count(lease_until) FROM tasks_task")
-    async with workloads.connected(servers.target_of(hall, "globex/probe"), 1) as (neighbour,):
-        slowest = max([await milliseconds(workloads.echo, neighbour) for _ in range(200)])
-    heading("One tenant's tasks queued", "And running", "Another tenant's slowest task of 200, ms")
-    row(queued, running, slowest)
+    row(f"has {queued:,} tasks queued and {running:,} waiting in a worker", await slowest_during(asyncio.sleep(10)))
 
 
 async def overload(hall):

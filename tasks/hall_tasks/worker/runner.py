@@ -14,22 +14,16 @@ from django import db
 from django.conf import settings
 
 from agenthall.branches import track_branches
-from hall_agents.catalog.models import Agent
 from hall_platform.database import is_outage, own_connection
-from hall_tasks import courier
 from hall_tasks.store.rows import TaskRow
-from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer, Slots, bulk_of
+from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, Claimer, Slots
 from hall_tasks.worker.hosting import HostedTurn
 from hall_tasks.worker.leases import Leases
 from hall_tasks.worker.loading import Loaded, load, load_canceled, load_files
-from hall_tasks.worker.outbox import writes_caught_up
+from hall_tasks.worker.pacing import Pace, nudge
 from hall_tasks.worker.watchdog import Watchdog
 
 _STEP_THREADS = 256
-# Turns whose first stretch of work is not yet stored. Waiting turns cost little, but busy ones beyond these would only
-# fill the memory, hold up other tenants, and be kept from other workers.
-_MOST_STARTING = 640
-_FILE_PATIENCE_SECONDS = 5  # so that an outage of the file storage does not stop the claims
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +43,7 @@ class Runner:
     def __init__(self, queues: Collection[str]) -> None:
         self._claimer = Claimer(queues)
         self._turns: dict[tuple[str, int], HostedTurn] = {}
-        self._held_back: set[Agent] = set()
-        self._starting: dict[int, Counter[int]] = {}  # the bulk of each claim, by tenant
-        self._times_freed = 0
+        self._pace = Pace()
         self._chores: set[asyncio.Task[None]] = set()
         self._stopping = False
         self._loop = uvloop.new_event_loop()
@@ -71,10 +63,11 @@ class Runner:
         if self._stopping:
             return
         tasks: list[TaskRow] = []
-        times_freed = self._times_freed
+        times_freed = self._pace.times_freed
         try:
             with own_connection():
-                claim = self._claimer.claim(agent_ids, self._slots(), losses=losses, most=most)
+                slots = [Slots(settings.WORKER_TURNS, Counter(self._leases.by_tenant)), self._pace.slots()]
+                claim = self._claimer.claim(agent_ids, slots, losses=losses, most=most)
                 tasks = claim.tasks
                 self._leases.hold(tasks)
                 loaded = load(tasks, self._claimer.agents) if tasks else []
@@ -86,14 +79,10 @@ class Runner:
         if len(loaded) < len(tasks):
             self._leases.release([task for task in tasks if all(each.task is not task for each in loaded)])
         if loaded:
-            starting = Counter[int]()
-            for task in tasks:
-                starting[task.tenant_id] += bulk_of(task)
-            self._starting[id(starting)] = starting
-            self._loop.call_soon_threadsafe(self._start, loaded, starting)
+            self._loop.call_soon_threadsafe(self._start, loaded, self._pace.take_slots(tasks))
         if claim.held_back:
-            self._loop.call_soon_threadsafe(self._hold_back, claim.held_back, times_freed)
-        _nudge(claim.unfinished)
+            self._loop.call_soon_threadsafe(self._pace.hold_back, claim.held_back, times_freed)
+        nudge(claim.unfinished)
 
     def tell_of_cancels(self, task_ids: list[str]) -> None:
         with own_connection():
@@ -115,22 +104,12 @@ class Runner:
             except (SystemExit, KeyboardInterrupt):  # asyncio lets these out of a task that a skill started
                 logger.exception("A skill tried to end the worker")
 
-    def _slots(self) -> list[Slots]:
-        starting = sum(list(self._starting.values()), Counter[int]())
-        return [Slots(settings.WORKER_TURNS, Counter(self._leases.by_tenant)), Slots(_MOST_STARTING, starting)]
-
-    def _start(self, loaded: list[Loaded], starting: Counter[int]) -> None:
-        loading = [self._do(self._host_with_files(each)) for each in loaded if each.opening]
-        self._host([each for each in loaded if not each.opening])
-        self._do(self._see_started(loading, starting))
-
-    async def _see_started(self, loading: list[asyncio.Task[None]], starting: Counter[int]) -> None:
-        if loading:
-            await asyncio.wait(loading, timeout=_FILE_PATIENCE_SECONDS)
-        await asyncio.sleep(0)  # each turn has run until it first waited, and this lets its outbox send
-        await writes_caught_up(starting)
-        del self._starting[id(starting)]
-        self._freed()
+    def _start(self, loaded: list[Loaded], slots_taken: Counter[int]) -> None:
+        loading_files = [self._do(self._host_with_files(each)) for each in loaded if each.opening]
+        try:
+            self._host([each for each in loaded if not each.opening])
+        finally:
+            self._do(self._pace.free_once_started(slots_taken, loading_files))
 
     def _host(self, loaded: list[Loaded]) -> None:
         for each in loaded:
@@ -150,19 +129,7 @@ class Runner:
     def _closed(self, hosted: HostedTurn) -> None:
         del self._turns[hosted.task.id, hosted.task.attempt]
         self._leases.release([hosted.task])
-        self._freed()
-
-    def _hold_back(self, agents: list[Agent], times_freed: int) -> None:
-        if times_freed == self._times_freed:
-            self._held_back.update(agents)
-        else:  # room was made during the claim
-            _nudge(agents)
-
-    def _freed(self) -> None:
-        self._times_freed += 1
-        if self._held_back:
-            _nudge(self._held_back)
-            self._held_back = set()
+        self._pace.room_was_freed()
 
     def _abandon(self, task: TaskRow) -> None:
         if hosted := self._turns.get((task.id, task.attempt)):
@@ -183,8 +150,3 @@ async def _run_without_lease(loaded: Loaded) -> None:
     if loaded.opening:
         await load_files(loaded)
     HostedTurn(loaded, lambda _: None)
-
-
-def _nudge(agents: Collection[Agent]) -> None:
-    if agents:
-        courier.announce((), [(agent.queue, agent.pk) for agent in agents])
