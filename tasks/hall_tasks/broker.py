@@ -2,6 +2,7 @@
 
 import functools
 import ssl
+from typing import Any
 
 import redis
 from celery import Celery
@@ -17,18 +18,26 @@ def queue_name(queue: str) -> str:
     return f"agenthall.{queue}"
 
 
+class _Celery(Celery):
+    """Celery puts CELERY_BROKER_URL and its like, which may be another application's, before any setting."""
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(self.conf["redis_url"], **options)
+
+    def connection_for_write(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_write(self.conf["redis_url"], **options)
+
+
 @functools.cache
 def celery_app() -> Celery:
     url = settings.REDIS_URL.replace("unix://", "redis+socket://")
     if url.startswith("redis+socket://"):
         url = url.replace("?db=", "?virtual_host=")
     # Celery's Django fixup would close the database connection around every job.
-    app = Celery("agenthall", broker=url, fixups=[], set_as_current=False)
+    app = _Celery("agenthall", broker=url, fixups=[], set_as_current=False)
     app.backend_cls = "disabled"  # whatever CELERY_RESULT_BACKEND says
     app.conf.update(
-        # CELERY_BROKER_URL, set for some other application, overrides `broker` but not these.
-        broker_read_url=url,
-        broker_write_url=url,
+        redis_url=url,
         # A job that is lost is sent again by the sweeper, so nothing is kept for redelivery.
         broker_transport_options={**TIMEOUTS, "ack_emulation": False, "priority_steps": [0], "max_retries": 0},
         # Left to itself, Kombu accepts any certificate. Options in the address take the place of these.

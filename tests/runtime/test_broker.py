@@ -8,6 +8,7 @@ from django.test import override_settings
 from hall_tasks.broker import celery_app
 from hall_tasks.courier import in_parcels
 from hall_tasks.store.rows import Entry
+from tests.harness import artifact_text
 
 
 @pytest.mark.parametrize(
@@ -32,10 +33,16 @@ def test_a_burst_of_events_goes_out_whole_in_messages_of_under_a_megabyte():
 
 
 def test_another_applications_celery_variables_are_ignored(monkeypatch):
-    monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
+    for name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):
+        monkeypatch.setenv(name, "memory://")
     monkeypatch.setenv("CELERY_RESULT_BACKEND", "django-db")
     with override_settings(REDIS_URL="redis://localhost/3"):
         app = celery_app.__wrapped__()
     for connection in (app.connection_for_read(), app.connection_for_write()):
         assert (connection.transport_cls, connection.virtual_host) == ("redis", "3")
     assert isinstance(app.backend, DisabledBackend)
+
+
+async def test_a_skills_shared_task_goes_to_its_own_celery_application(team):
+    team.publish("own-celery")
+    assert artifact_text(await team.client("own-celery").send("go")) == "billing"

@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Collection
 
-from celery import signals
+from celery import current_app, signals
 from celery.exceptions import SecurityWarning
 
 from hall_agents.catalog.installed import installed_agents
@@ -18,6 +18,7 @@ from hall_tasks.worker.suspects import Quarantine
 
 def run_worker(queues: Collection[str]) -> None:
     installed_agents()
+    make_skills_app_default = current_app.set_default
     runner, quarantine = Runner(queues), Quarantine(queues)
     app = broker.celery_app()
 
@@ -51,6 +52,7 @@ def run_worker(queues: Collection[str]) -> None:
         without_heartbeat=True,
         without_mingle=True,
     )
+    make_skills_app_default()  # or a skill's `shared_task` would go to our broker, where nothing takes it
     try:
         worker.start()
     finally:

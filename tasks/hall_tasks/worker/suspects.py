@@ -6,8 +6,10 @@ import sys
 import threading
 from collections.abc import Collection
 
+from celery import current_app
 from django_scopes import scopes_disabled
 
+from hall_agents.catalog.installed import installed_agents
 from hall_tasks.worker.claims import BATCH, SUSPECT_LOSSES, queued_suspects
 from hall_tasks.worker.runner import Runner
 
@@ -48,6 +50,8 @@ def run_suspects(queues: Collection[str]) -> None:
     """Runs one group of suspects after another, until none is left."""
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    installed_agents()
+    current_app.set_default()  # as in a worker, a skill's own Celery application serves all threads
     runner = Runner(queues)
     while not stopping.is_set() and (found := _first_suspect(queues)):
         agent_id, losses = found
