@@ -23,6 +23,7 @@ _MAX_BYTES = 8 * 2**20
 @dataclass(slots=True)
 class _Line:
     by_owner: OrderedDict[object, deque[tuple[Any, asyncio.Future[Any], int]]] = field(default_factory=OrderedDict)
+    waiting: int = 0
     busy: bool = False
 
 
@@ -44,15 +45,16 @@ class Batcher(Generic[Item, Outcome]):
         if owner not in line.by_owner:
             line.by_owner[owner] = deque()
         line.by_owner[owner].append((item, outcome, size))
+        line.waiting += 1
         if not line.busy:
             line.busy = True
             loop.call_soon(self._start, line, context=contextvars.Context())
         return outcome
 
     def has_used_share(self, owner: object, places: int) -> bool:
-        """Whether the owner fills its part of that many places, shared evenly by those whose items await a batch."""
-        by_owner = self._line().by_owner
-        return len(by_owner.get(owner, ())) * len(by_owner) >= places
+        """Whether that many items await a batch, and the owner holds an even share of those places or more."""
+        line = self._line()
+        return line.waiting >= places and len(line.by_owner.get(owner, ())) * len(line.by_owner) >= places
 
     async def catch_up(self, owners: Iterable[object]) -> None:
         """Returns once these owners' items that now await a batch have had it."""
@@ -76,6 +78,7 @@ class Batcher(Generic[Item, Outcome]):
             items.append(item)
             futures.append(future)
             total += size
+        line.waiting -= len(items)
         line.busy = bool(items)
         if items:
             batch = asyncio.get_running_loop().run_in_executor(self._thread, self._run_apart, items)

@@ -1,23 +1,28 @@
 """One tenant's load leaves room for the others, and takes no more memory than it must."""
 
 import asyncio
+import base64
 import gc
 import itertools
 import subprocess
 import sys
 import weakref
+from types import SimpleNamespace
 
 import pytest
 
 from hall_agents.catalog.directory import find_served
+from hall_agents.catalog.models import Agent
 from hall_platform.batching import Batcher
 from hall_platform.callers.authentication import Principal
+from hall_platform.tenants.models import Tenant
 from hall_tasks import lifecycle
 from hall_tasks.accepting import Submission, accept_all
 from hall_tasks.bindings.exchange import Exchange
-from hall_tasks.snapshots import Wanted, read_snapshot
+from hall_tasks.snapshots import Wanted, read_light_snapshots, read_snapshot
 from hall_tasks.store.editing import editing
 from hall_tasks.store.models import Event, EventKind, Task
+from hall_tasks.worker.claims import _within_bulk
 from tests.harness import eventually, message
 
 THRESHOLDS = """
@@ -44,9 +49,9 @@ async def test_owners_take_turns_in_a_batch_and_share_its_waiting_places(databas
     batches = []
     batched = Batcher(lambda names: batches.append(names) or names)
     flood = [batched(f"big{number}", 3 * 2**20, "big") for number in range(6)]
-    assert (batched.has_used_share("big", 10), batched.has_used_share("big", 6)) == (False, True)
     small = batched("small", 0, "small")
-    assert (batched.has_used_share("big", 10), batched.has_used_share("small", 10)) == (True, False)
+    assert (batched.has_used_share("big", 7), batched.has_used_share("small", 7)) == (True, False)
+    assert not batched.has_used_share("big", 8)
     await batched.catch_up(["small", "absent"])
     assert small.done()
     await batched.catch_up(["big"])
@@ -89,6 +94,24 @@ async def test_a_small_task_is_read_before_a_backlog_of_large_ones(team, large_t
     assert not backlog[-1].done()
     for snapshot in await asyncio.gather(*backlog):
         assert len(snapshot.to_json()) > 100_000
+
+
+async def test_stored_files_and_unwanted_artifacts_add_nothing_to_the_weight_of_a_read(team):
+    agent = team.publish("probe")
+    file = {"raw": base64.b64encode(bytes(2**22)).decode(), "mediaType": "application/pdf"}
+    with_file, with_text = [(await team.client().send([part]))["id"] for part in (file, {"text": "x" * 2**20})]
+    owner = agent.pk, team.caller.pk
+    wanted = [Wanted(with_file, *owner), Wanted(with_text, *owner, artifacts=False), Wanted(with_text, *owner)]
+    snapshots = read_light_snapshots(wanted)
+    assert [snapshot.weight // 2**20 for snapshot in snapshots] == [0, 1, 2]
+    assert [bool(snapshot.history) for snapshot in snapshots] == [True, False, False]
+
+
+def test_large_tasks_of_many_agents_do_not_multiply_a_claim():
+    agents = [Agent(pk=number, tenant=Tenant(pk=number // 10)) for number in range(80)]
+    queued = [SimpleNamespace(tenant_id=agent.tenant_id, size=2**25) for agent in agents]
+    taken = _within_bulk(queued, dict.fromkeys(agents, 3))
+    assert [task.tenant_id for task in taken] == [0, 1, 2, 3]
 
 
 async def test_a_slow_request_is_freed_without_the_garbage_collector():

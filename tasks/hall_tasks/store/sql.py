@@ -90,6 +90,7 @@ READ_FOR_TURNS = """
     ORDER BY task_id, seq
 """
 
+_WANTED = "(wanted.history AND kind = 'message' OR wanted.artifacts AND kind IN ('artifact', 'chunk'))"
 READ_SNAPSHOTS = f"""
     SELECT ordinality - 1, context_id, created_at, least(last_seq, wanted.upto), weight, kinds, keys, bodies
     FROM ROWS FROM (
@@ -98,7 +99,12 @@ READ_SNAPSHOTS = f"""
     ) WITH ORDINALITY wanted,
     LATERAL (
         SELECT id, agent_id, caller_id, context_id, last_seq, created_at,
-            (wanted.history OR wanted.artifacts)::int * (size + {ROW_BYTES} * last_seq::bigint) AS weight,
+            CASE WHEN wanted.history OR wanted.artifacts THEN {ROW_BYTES} * last_seq::bigint + CASE
+                WHEN size < %(heaviest)s::bigint / 2 OR last_seq > %(heaviest)s::bigint / {ROW_BYTES} THEN size
+                ELSE (  -- its size counts files and steps too, and the log is short enough to weigh
+                    SELECT coalesce(sum(octet_length(body)), 0) FROM tasks_event WHERE task_id = wanted.id AND {_WANTED}
+                )
+            END ELSE 0 END AS weight,
             CASE WHEN wanted.upto < status_seq THEN (
                 SELECT max(seq) FROM tasks_event
                 WHERE task_id = wanted.id AND seq <= wanted.upto AND kind IN ('status', 'progress')
@@ -110,8 +116,7 @@ READ_SNAPSHOTS = f"""
             SELECT kind, key, body FROM tasks_event
             WHERE task_id = task.id AND weight <= %(heaviest)s::bigint AND seq <= least(task.last_seq, wanted.upto)
                 AND seq >= CASE WHEN wanted.history OR wanted.artifacts THEN 1 ELSE task.status_seq END
-                AND (seq = task.status_seq OR wanted.history AND kind = 'message'
-                    OR wanted.artifacts AND kind IN ('artifact', 'chunk'))
+                AND (seq = task.status_seq OR {_WANTED})
             ORDER BY seq
         ) entries
     ) log

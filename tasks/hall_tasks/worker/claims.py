@@ -77,15 +77,13 @@ class Claimer:
         with editing() as edit:
             shares = _share_out(agents, most, slots, _room_in_caps(agents))
             wanted = to_json([{"agent_id": agent.pk, "most": share} for agent, share in shares.items() if share])
-            left = {agent.pk: share for agent, share in shares.items()}
-            for task in edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1]):
-                if left[task.agent_id] > 0:
-                    left[task.agent_id] -= bulk_of(task)
-                    claim.tasks.append(task)
+            queued = edit.lock(sql.LOCK_QUEUED, shares=wanted, least=losses[0], most=losses[1])
+            claim.tasks = _within_bulk(queued, shares)
             for task in claim.tasks:
                 lifecycle.begin_turn(edit, task, alone=losses[0] >= SUSPECT_LOSSES and len(claim.tasks) == 1)
+        found, taken = (Counter(task.agent_id for task in tasks) for tasks in (queued, claim.tasks))
         for agent, share in shares.items():
-            if left[agent.pk] <= 0:
+            if taken[agent.pk] == share or taken[agent.pk] < found[agent.pk]:
                 (claim.unfinished if share else claim.held_back).append(agent)
         return claim
 
@@ -138,3 +136,17 @@ def _share_out(agents: list[Agent], most: int, slots: list[Slots], by_cap: dict[
         for capped in caps:
             by_cap[capped] -= share
     return shares
+
+
+def _within_bulk(queued: list[TaskRow], shares: dict[Agent, int]) -> list[TaskRow]:
+    """Shares count small tasks. One large task may go past its tenant's shares, and one past the whole."""
+    left, left_by_tenant = sum(shares.values()), Counter[int]()
+    for agent, share in shares.items():
+        left_by_tenant[agent.tenant_id] += share
+    taken = []
+    for task in queued:
+        if left > 0 and left_by_tenant[task.tenant_id] > 0:
+            left -= (bulk := bulk_of(task))
+            left_by_tenant[task.tenant_id] -= bulk
+            taken.append(task)
+    return taken
