@@ -12,6 +12,7 @@ import pytest
 from xdist.scheduler import LoadScopeScheduling
 
 from hall_platform.embedded.datadir import DataDir, read_json
+from hall_platform.memory import collect_rarely
 from tests.harness import TEST_AGENTS, Up, free_port
 from tests.harness.browsing import chromium, profile
 from tests.harness.installation import clean_environment
@@ -37,6 +38,7 @@ SLOWEST_FOLDERS = ["web", "ops", "cards", "runtime", "protocol", "kinds", "appro
 for name in os.environ.keys() - clean_environment().keys():
     del os.environ[name]
 os.environ.update(ENVIRONMENT, DJANGO_SETTINGS_MODULE="hall_console.settings", DJANGO_ALLOW_ASYNC_UNSAFE="1")
+collect_rarely()
 django.setup()
 # Django would give each async test and task a connection of its own, which nothing would return to the pool.
 django.db.connections._connections = threading.local()

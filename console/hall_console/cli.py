@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, load_command_class
 from django.db import OperationalError
 
+from hall_platform.memory import collect_rarely
 from hall_platform.variables import tidy_variables
 
 # These make the environment that the settings are read from, so they run without loading the apps.
@@ -29,6 +30,7 @@ Agenthall hosts AI agents behind the A2A protocol.
 
 
 def main() -> None:
+    collect_rarely()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hall_console.settings")
     tidy_variables()
     _allow_many_sockets()
