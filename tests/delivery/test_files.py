@@ -40,10 +40,9 @@ def skill(name):
     return {"metadata": {"skillId": name}}
 
 
-def stored_files(team):
-    return {
-        path for path in (settings.DATA_DIR / "files" / "tenants" / str(team.tenant.pk)).rglob("*") if path.is_file()
-    }
+def stored_files(team, task_id="*"):
+    folder = settings.DATA_DIR / "files" / "tenants" / str(team.tenant.pk)
+    return set(folder.glob(f"tasks/{task_id}/*"))
 
 
 def bodies_of(team, task):
@@ -175,9 +174,10 @@ async def test_a_task_that_is_run_again_has_the_file_too(crew):
 async def test_a_replay_keeps_an_equal_file_and_the_versions_of_what_changed(crew):
     client = crew.client("clerk")
     paused = await client.send("go", **skill("report"))
-    before = stored_files(crew)
+    before = stored_files(crew, paused["id"])  # the sweeper may yet remove what an earlier test abandoned
     done = await client.send("yes", taskId=paused["id"])
-    assert stored_files(crew) == before
+    assert before
+    assert stored_files(crew, paused["id"]) == before
     with crew.scope():
         row = Task.objects.get(pk=done["id"])
     report, draft = (artifact_versions(crew.owner, row, each["artifactId"]) for each in done["artifacts"])
